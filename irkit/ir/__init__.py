@@ -1,0 +1,57 @@
+"""The IR: values, ops, regions, types and attributes, and how ops are declared and verified."""
+
+from irkit.ir.affine import AffineExpr, AffineMap, Expr
+from irkit.ir.attributes import Attribute
+from irkit.ir.builder import Builder
+from irkit.ir.core import Block, Op, Region, Value
+from irkit.ir.declaration import (
+    Attr,
+    Body,
+    Operand,
+    Operands,
+    OptionalAttr,
+    OptionalOperand,
+    Result,
+    Results,
+    Successor,
+)
+from irkit.ir.diagnostics import CompileError, remark
+from irkit.ir.location import Location
+from irkit.ir.registry import Dialect
+from irkit.ir.traits import Effect, Trait
+from irkit.ir.types import DYNAMIC, MemRefType, ShapedType, TensorType, Type, VectorType
+from irkit.ir.verifier import verify
+
+__all__ = [
+    "DYNAMIC",
+    "AffineExpr",
+    "AffineMap",
+    "Attr",
+    "Attribute",
+    "Block",
+    "Body",
+    "Builder",
+    "CompileError",
+    "Dialect",
+    "Effect",
+    "Expr",
+    "Location",
+    "MemRefType",
+    "Op",
+    "Operand",
+    "Operands",
+    "OptionalAttr",
+    "OptionalOperand",
+    "Region",
+    "Result",
+    "Results",
+    "ShapedType",
+    "Successor",
+    "TensorType",
+    "Trait",
+    "Type",
+    "Value",
+    "VectorType",
+    "remark",
+    "verify",
+]

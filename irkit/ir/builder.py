@@ -1,0 +1,58 @@
+"""Creating ops at a place in a block."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from irkit.ir.core import Block, Op, OpT, Value
+from irkit.ir.location import UNKNOWN, Location
+
+
+class Builder:
+    """Inserts ops before `anchor`, or at the end of the block, and gives them its location."""
+
+    def __init__(
+        self, block: Block, anchor: Op | None = None, location: Location = UNKNOWN
+    ) -> None:
+        self.block, self.anchor, self.location = block, anchor, location
+
+    @staticmethod
+    def before(op: Op) -> Builder:
+        assert op.parent, "the op is in no block"
+        return Builder(op.parent, op, op.location)
+
+    @staticmethod
+    def after(op: Op) -> Builder:
+        assert op.parent, "the op is in no block"
+        return Builder(op.parent, op.next, op.location)
+
+    def inside(self, block: Block) -> Builder:
+        """A builder for the end of another block, with the same location."""
+        return Builder(block, None, self.location)
+
+    def insert(self, op: OpT) -> OpT:
+        if op.location is UNKNOWN:
+            op.location = self.location
+        return self.block.insert(op, self.anchor)
+
+    def op(self, cls: type[OpT], /, *operands: Value | Sequence[Value] | None, **parts: Any) -> OpT:
+        """Build and insert an op; the arguments are those of `Op.build`."""
+        return self.insert(cls.build(*operands, **parts))
+
+    def value(
+        self, cls: type[Op], /, *operands: Value | Sequence[Value] | None, **parts: Any
+    ) -> Value:
+        """Like `op`, but returns the op's one result."""
+        (result,) = self.op(cls, *operands, **parts).results
+        return result
+
+    def inline(
+        self, block: Block, arguments: Sequence[Value], mapping: dict[Value, Value] | None = None
+    ) -> list[Value]:
+        """Copy a block's ops here, and return what its terminator would have passed on."""
+        mapping = {} if mapping is None else mapping
+        mapping.update(zip(block.arguments, arguments, strict=True))
+        for op in block.without_terminator():
+            self.insert(op.clone(mapping))
+        return [mapping.get(value, value) for value in block.terminator.operands]

@@ -1,0 +1,55 @@
+"""What an op's declaration can demand of the types of its operands and results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irkit.ir import types
+from irkit.ir.types import Type
+
+
+@dataclass(frozen=True)
+class Constraint:
+    description: str
+    accepts: Callable[[Type], bool]
+    only: Type | None = None  # the one type accepted, which builders and parsers can then fill in
+
+    def __or__(self, other: Constraint) -> Constraint:
+        return Constraint(
+            f"{self.description} or {other.description}",
+            lambda type: self.accepts(type) or other.accepts(type),
+        )
+
+
+def exactly(only: Type) -> Constraint:
+    return Constraint(str(only), lambda type: type is only, only)
+
+
+def instance_of(description: str, *classes: type[Type]) -> Constraint:
+    return Constraint(description, lambda type: isinstance(type, classes))
+
+
+def like(scalar: Constraint) -> Constraint:
+    """A scalar, or a vector or tensor of such scalars."""
+    return Constraint(
+        f"{scalar.description}-like",
+        lambda type: (
+            not isinstance(type, types.MemRefType) and scalar.accepts(types.element_of(type))
+        ),
+    )
+
+
+AnyType = Constraint("any type", lambda type: True)
+Index = exactly(types.index)
+Bool = exactly(types.i1)
+Float = instance_of("floating-point", types.FloatType)
+Integer = Constraint(
+    "signless-integer",
+    lambda type: type is types.index or (isinstance(type, types.IntegerType) and not type.sign),
+)
+BoolLike, FloatLike, IntegerLike = like(Bool), like(Float), like(Integer)
+AnyTensor = instance_of("a tensor", types.TensorType, types.UnrankedTensorType)
+RankedTensor = instance_of("a ranked tensor", types.TensorType)
+MemRef = instance_of("a memref", types.MemRefType)
+Vector = instance_of("a vector", types.VectorType)

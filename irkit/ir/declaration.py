@@ -1,0 +1,268 @@
+"""Declaring an op once, and what follows from that: accessors, a builder and structural checks.
+
+@dialect.op("addf", traits=(Trait.PURE,), format="$lhs `,` $rhs attr-dict `:` type($result)")
+class AddF(Op):
+    lhs = Operand(FloatLike)
+    rhs = Operand(like=lhs)
+    result = Result(like=lhs)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Self, TypeVar, overload
+
+from irkit.ir.attributes import Attribute, DenseArrayAttr
+from irkit.ir.constraints import AnyType, Constraint
+from irkit.ir.core import Block, Op, Region, Value
+from irkit.ir.kinds import Kind
+from irkit.ir.types import Type, i32
+
+T = TypeVar("T")
+
+SEGMENT_SIZES = "operandSegmentSizes"
+"""The attribute that divides the operands of an op with several variadic groups."""
+
+REQUIRED: Any = object()
+
+
+class Part(Generic[T]):
+    """One declared part of an op. On an instance, it reads as that part's value."""
+
+    name: str
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, op: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, op: Op, owner: type) -> T: ...
+    def __get__(self, op: Op | None, owner: type) -> Self | T:
+        return self if op is None else self.read(op)
+
+    def read(self, op: Op) -> T:
+        raise NotImplementedError
+
+
+class ValuePart(Part[T]):
+    """Operands or results. With `like`, the type is that of another part, seen through `via`."""
+
+    variadic = False
+    optional = False
+    is_result = False
+
+    def __init__(
+        self,
+        constraint: Constraint = AnyType,
+        *,
+        like: ValuePart[Any] | None = None,
+        via: Callable[[Type], Type] = lambda type: type,
+    ) -> None:
+        self.constraint, self.like, self.via = constraint, like, via
+
+    def values(self, op: Op) -> tuple[Value, ...]:
+        values = op.results if self.is_result else op.operands
+        return values[op.declaration.span(op, self)]
+
+    def implied_type(self, known: dict[str, Sequence[Type]]) -> Type | None:
+        """The type that this part must have, given the types of other parts by name."""
+        if self.like and known.get(self.like.name):
+            return self.via(known[self.like.name][0])
+        return self.constraint.only
+
+
+class Operand(ValuePart[Value]):
+    def read(self, op: Op) -> Value:
+        return self.values(op)[0]
+
+    def __set__(self, op: Op, value: Value) -> None:
+        op.set_operand(op.declaration.span(op, self).start, value)
+
+
+class OptionalOperand(ValuePart[Value | None]):
+    variadic = optional = True
+
+    def read(self, op: Op) -> Value | None:
+        return next(iter(self.values(op)), None)
+
+
+class Operands(ValuePart[tuple[Value, ...]]):
+    variadic = True
+
+    def read(self, op: Op) -> tuple[Value, ...]:
+        return self.values(op)
+
+
+class Result(ValuePart[Value]):
+    is_result = True
+
+    def read(self, op: Op) -> Value:
+        return self.values(op)[0]
+
+
+class Results(Operands):
+    is_result = True
+
+
+class Attr(Part[T]):
+    """An inherent attribute, read and written as a Python value. `key` is its name in the IR."""
+
+    def __init__(self, kind: Kind[T], default: T = REQUIRED, *, key: str = "") -> None:
+        self.kind, self.default, self.key = kind, default, key
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.key = name, self.key or name
+
+    def read(self, op: Op) -> T:
+        attribute = op.attributes.get(self.key)
+        return self.default if attribute is None else self.kind.read(attribute)
+
+    def __set__(self, op: Op, value: T) -> None:
+        self.store(op.attributes, value)
+
+    def store(self, attributes: dict[str, Attribute], value: T) -> None:
+        if value is None or (value == self.default and not value):
+            attributes.pop(self.key, None)
+        else:
+            attributes[self.key] = self.kind.write(value)
+
+
+class OptionalAttr(Attr[T | None]):
+    def __init__(self, kind: Kind[T], *, key: str = "") -> None:
+        nullable: Kind[Any] = kind
+        super().__init__(nullable, None, key=key)
+
+
+class Body(Part[Region]):
+    """A region."""
+
+    def read(self, op: Op) -> Region:
+        return op.regions[op.declaration.regions.index(self)]
+
+
+class Successor(Part[Block]):
+    def read(self, op: Op) -> Block:
+        return op.successors[op.declaration.successors.index(self)]
+
+
+class Declaration:
+    """The parts of an op class, those of its bases first, and its format."""
+
+    def __init__(self, cls: type[Op], format: str | None = None) -> None:
+        members = {name: part for base in cls.__mro__[::-1] for name, part in vars(base).items()}
+        self.parts = {name: part for name, part in members.items() if isinstance(part, Part)}
+        self.format = format
+        parts = self.parts.values()
+        self.operands = [p for p in parts if isinstance(p, ValuePart) and not p.is_result]
+        self.results = [p for p in parts if isinstance(p, ValuePart) and p.is_result]
+        self.attributes = [part for part in parts if isinstance(part, Attr)]
+        self.regions = [part for part in parts if isinstance(part, Body)]
+        self.successors = [part for part in parts if isinstance(part, Successor)]
+        self.is_segmented = sum(part.variadic for part in self.operands) > 1
+        self._fixed_spans = {
+            part: slice(position, position + 1)
+            for group in (self.operands, self.results)
+            for position, part in enumerate(group)
+            if not any(earlier.variadic for earlier in group[: position + 1])
+        }
+
+    def span(self, op: Op, part: ValuePart[Any]) -> slice:
+        """Which of an op's operands or results belong to `part`."""
+        if fixed := self._fixed_spans.get(part):
+            return fixed
+        position = (self.results if part.is_result else self.operands).index(part)
+        sizes = self._sizes(op, part.is_result)
+        start = sum(sizes[:position])
+        return slice(start, start + sizes[position])
+
+    def _sizes(self, op: Op, of_results: bool) -> Sequence[int]:
+        if self.is_segmented and not of_results:
+            segments = op.attributes.get(SEGMENT_SIZES)
+            return segments.values if isinstance(segments, DenseArrayAttr) else ()
+        parts, values = (self.results, op.results) if of_results else (self.operands, op.operands)
+        return [len(values) - len(parts) + 1 if part.variadic else 1 for part in parts]
+
+    def assemble(self, operands: Sequence[Any], parts: dict[str, Any]) -> tuple[Any, ...]:
+        """Turn the arguments of `Op.build` into those of the constructor."""
+        if len(operands) > len(self.operands) or not parts.keys() <= self.parts.keys():
+            raise TypeError(f"expected some of {', '.join(self.parts)}")
+        given = dict(zip(self.operands, operands, strict=False))
+        groups = {p.name: _as_list(given.get(p) or parts.get(p.name)) for p in self.operands}
+        types: dict[str, Sequence[Type]] = {n: [v.type for v in g] for n, g in groups.items()}
+        for part in self.results:
+            types[part.name] = _as_list(parts.get(part.name) or part.implied_type(types))
+            if not types[part.name] and not part.variadic:
+                raise TypeError(f"the type of '{part.name}' must be given")
+        attributes: dict[str, Attribute] = {}
+        for attribute in self.attributes:
+            if attribute.name in parts:
+                attribute.store(attributes, parts[attribute.name])
+        if self.is_segmented:
+            attributes[SEGMENT_SIZES] = DenseArrayAttr(tuple(map(len, groups.values())), i32)
+        regions = [parts.get(part.name) or Region() for part in self.regions]
+        return (
+            [value for group in groups.values() for value in group],
+            [type for part in self.results for type in types[part.name]],
+            attributes,
+            [Region(region) if isinstance(region, Block) else region for region in regions],
+            [parts[part.name] for part in self.successors],
+        )
+
+    def verify(self, op: Op) -> None:
+        """Check that `op` has the declared parts, so that its accessors are safe to use."""
+        self._verify_counts(op)
+        for attribute in self.attributes:
+            stored = op.attributes.get(attribute.key)
+            if stored is None and attribute.default is REQUIRED:
+                raise op.error(f"requires attribute '{attribute.key}'")
+            if stored is not None and not attribute.kind.accepts(stored):
+                raise op.error(f"attribute '{attribute.key}' must be {attribute.kind.description}")
+        groups = {part: part.values(op) for part in (*self.operands, *self.results)}
+        for part, values in groups.items():
+            for value in values:
+                if not part.constraint.accepts(value.type):
+                    wanted = part.constraint.description
+                    raise op.error(f"'{part.name}' must be {wanted}, but got {value.type}")
+        for part, values in groups.items():
+            if part.like and (models := part.like.values(op)):
+                expected = part.via(models[0].type)
+                for value in values:
+                    if value.type is not expected:
+                        raise op.error(
+                            f"'{part.name}' must have type {expected} to match "
+                            f"'{part.like.name}', but got {value.type}"
+                        )
+
+    def _verify_counts(self, op: Op) -> None:
+        for noun, parts, count in (
+            ("operand", self.operands, len(op.operands)),
+            ("result", self.results, len(op.results)),
+        ):
+            sizes = self._sizes(op, noun == "result")
+            fits = len(sizes) == len(parts) and all(map(_allows, parts, sizes))
+            if fits and sum(sizes) == count:
+                continue
+            if self.is_segmented and noun == "operand":
+                raise op.error(f"requires '{SEGMENT_SIZES}' to match its {count} operands")
+            fixed = sum(not part.variadic for part in parts)
+            wanted = str(fixed) if fixed == len(parts) else f"{fixed} or more"
+            raise op.error(f"requires {wanted} {noun}s, but has {count}")
+        for noun, declared, count in (
+            ("region", len(self.regions), len(op.regions)),
+            ("successor", len(self.successors), len(op.successors)),
+        ):
+            if declared != count:
+                raise op.error(f"requires {declared} {noun}s, but has {count}")
+
+
+def _allows(part: ValuePart[Any], count: int) -> bool:
+    if part.optional:
+        return count in (0, 1)
+    return count >= 0 if part.variadic else count == 1
+
+
+def _as_list(item: Any) -> list[Any]:
+    if item is None:
+        return []
+    return [item] if isinstance(item, Value | Type) else list(item)

@@ -1,0 +1,87 @@
+"""Errors and remarks, and how they are shown with their place."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from irkit.ir.location import UNKNOWN, FileLocation, Location
+
+# A line with an inline constant can be megabytes long; only this much around the caret is shown.
+_SHOWN_COLUMNS = 160
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: str  # "error", "warning", "remark" or "note"
+    message: str
+    location: Location = UNKNOWN
+    notes: tuple[Diagnostic, ...] = ()
+
+    def __str__(self) -> str:
+        position, nodes = self.location.position, self.location.nodes
+        place = f"{position.file}:{position.line}:{position.column}: " if position else ""
+        node = f" (at node '{nodes[0]}')" if nodes else ""
+        lines = [f"{place}{self.severity}: {self.message}{node}"]
+        if position:
+            lines += _excerpt(position)
+        return "\n".join([*lines, *map(str, self.notes)])
+
+
+def _excerpt(position: FileLocation) -> list[str]:
+    lines = (position.source or "").split("\n", position.line)
+    if not position.source or not 0 < position.line <= len(lines):
+        return []
+    start = max(0, position.column - _SHOWN_COLUMNS)
+    shown = lines[position.line - 1][start : start + 2 * _SHOWN_COLUMNS].rstrip()
+    indent = "".join(c if c == "\t" else " " for c in shown[: position.column - 1 - start])
+    return [shown, f"{indent}^"]
+
+
+class Error(Exception):
+    """Base of every error that irkit reports."""
+
+
+class CompileError(Error):
+    """The input is invalid, or irkit cannot compile it."""
+
+    def __init__(
+        self, message: str, location: Location = UNKNOWN, notes: Iterable[Diagnostic] = ()
+    ) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("error", message, location, tuple(notes))
+
+    def __str__(self) -> str:
+        return str(self.diagnostic).removeprefix("error: ")
+
+
+class ExecutionError(Error):
+    """Compiled code was called with wrong arguments, or one of its checks failed."""
+
+
+_listener: ContextVar[Callable[[Diagnostic], None] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Callable[[Diagnostic], None]) -> Iterator[None]:
+    """Send the remarks made inside the `with` block to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def remark(message: str, location: Location) -> None:
+    """Tell whoever listens about a decision, such as why an op was left as it was."""
+    if listener := _listener.get():
+        listener(Diagnostic("remark", message, location))
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt word: "; did you mean ...?", or nothing."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""

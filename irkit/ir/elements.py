@@ -1,0 +1,159 @@
+"""Constant arrays as attributes, and their passage to and from NumPy.
+
+NumPy is imported only when an array is asked for, which keeps the command-line tools quick.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from irkit.ir.attributes import Attribute, FloatAttr, IntegerAttr, scalar_attribute
+from irkit.ir.diagnostics import CompileError
+from irkit.ir.types import (
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    ShapedType,
+    TensorType,
+    Type,
+    bf16,
+    byte_width,
+    i1,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# Arrays up to this size print in place, where they can be read; larger ones become resources.
+MAX_INLINE_ELEMENTS = 64
+
+
+class ElementsAttr(Attribute):
+    """A constant tensor or vector."""
+
+    type: ShapedType
+
+    @property
+    def array(self) -> NDArray[Any]:
+        """The elements as a read-only array. Nothing is copied."""
+        raise NotImplementedError
+
+
+class DenseAttr(ElementsAttr):
+    """`dense<...>`: little-endian row-major bytes, or those of one element if all are equal."""
+
+    data: bytes
+
+    def __post_init__(self) -> None:
+        first = self.data[: byte_width(self.type.element)]
+        if self.data == first * self.type.size:
+            object.__setattr__(self, "data", first)
+
+    @staticmethod
+    def splat(value: float, type: ShapedType) -> DenseAttr:
+        scalar, width = scalar_attribute(value, type.element), byte_width(type.element)
+        bits = scalar.bits if isinstance(scalar, FloatAttr) else scalar.value % (1 << 8 * width)
+        return DenseAttr(type, bits.to_bytes(width, "little") if type.size else b"")
+
+    @property
+    def splat_value(self) -> IntegerAttr | FloatAttr | None:
+        """The value of every element, if they are equal real numbers."""
+        element, bits = self.type.element, int.from_bytes(self.data, "little")
+        if len(self.data) != byte_width(element) or isinstance(element, ComplexType):
+            return None
+        if isinstance(element, FloatType):
+            return FloatAttr(bits, element)
+        return IntegerAttr(bits, element)
+
+    @property
+    def array(self) -> NDArray[Any]:
+        import numpy as np
+
+        flat = np.frombuffer(self.data, dtype_of(self.type.element))
+        if flat.size == self.type.size:
+            return flat.reshape(self.type.shape)
+        return np.broadcast_to(flat.reshape(()), self.type.shape)
+
+
+class Blob:
+    """The bytes of a resource. Attributes share it, and it is equal only to itself."""
+
+    __slots__ = ("data", "name")
+
+    def __init__(self, data: bytes | NDArray[Any] | None, name: str = "blob") -> None:
+        self.data = data  # None where the text gave the resource no contents
+        self.name = name
+
+
+class DenseResourceAttr(ElementsAttr):
+    """`dense_resource<name>`: a large array, printed after the module."""
+
+    interned = False  # a table of instances would keep every model's weights alive
+
+    blob: Blob
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, DenseResourceAttr) and self.fields == other.fields
+
+    def __hash__(self) -> int:
+        return hash(self.fields)
+
+    @property
+    def array(self) -> NDArray[Any]:
+        import numpy as np
+
+        if self.blob.data is None:
+            raise CompileError(f"resource '{self.blob.name}' has no contents")
+        return np.frombuffer(self.blob.data, dtype_of(self.type.element)).reshape(self.type.shape)
+
+
+def elements(array: NDArray[Any], type: ShapedType | None = None) -> ElementsAttr:
+    """The attribute that holds `array`, which must not be changed afterwards."""
+    import numpy as np
+
+    type = type or TensorType(array.shape, element_type_of(array.dtype))
+    flat = np.ascontiguousarray(array, dtype_of(type.element)).reshape(-1)
+    if flat.size <= MAX_INLINE_ELEMENTS:
+        return DenseAttr(type, flat.tobytes())
+    raw = flat.view(np.uint8)
+    rows = raw.reshape(flat.size, -1)
+    if (rows[:MAX_INLINE_ELEMENTS] == rows[0]).all() and (rows == rows[0]).all():
+        return DenseAttr(type, rows[0].tobytes())
+    raw.flags.writeable = False
+    return DenseResourceAttr(type, Blob(raw))
+
+
+def dtype_of(element: Type) -> np.dtype[Any]:
+    """The NumPy type that stores `element`. Signless integers are stored as signed ones."""
+    import numpy as np
+
+    if element is i1:
+        return np.dtype(bool)
+    if element is bf16:
+        import ml_dtypes
+
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
+    kinds = {IndexType: "i", IntegerType: "i", FloatType: "f", ComplexType: "c"}
+    if type(element) not in kinds:
+        raise CompileError(f"values of type {element} cannot be held in an array")
+    is_unsigned = isinstance(element, IntegerType) and element.sign == "u"
+    return np.dtype(f"{'u' if is_unsigned else kinds[type(element)]}{byte_width(element)}")
+
+
+def element_type_of(dtype: np.dtype[Any]) -> Type:
+    width = 8 * dtype.itemsize
+    if dtype.name == "bfloat16":
+        return bf16
+    match dtype.kind:
+        case "b":
+            return i1
+        case "i" | "u":
+            return IntegerType(width, "u" if dtype.kind == "u" else "")
+        case "f":
+            return FloatType(f"f{width}", width)
+        case "c":
+            return ComplexType(FloatType(f"f{width // 2}", width // 2))
+    raise CompileError(f"arrays of type {dtype} are not supported")

@@ -1,0 +1,110 @@
+"""The kinds of attribute that an op can declare, and the Python values they read as."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from irkit.ir import attributes as attrs
+from irkit.ir import types
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Attribute, from_attribute, to_attribute
+
+T = TypeVar("T")
+A = TypeVar("A", bound=Attribute)
+
+
+@dataclass(frozen=True)
+class Kind(Generic[T]):
+    description: str
+    accepts: Callable[[Any], bool]
+    read: Callable[[Any], T] = from_attribute
+    write: Callable[[Any], Attribute] = to_attribute
+    cases: tuple[str, ...] = ()  # the keywords of an enumeration
+
+
+def instance_of(description: str, cls: type[A]) -> Kind[A]:
+    """An attribute that is read as it is."""
+    return Kind(description, lambda a: isinstance(a, cls), lambda a: a)
+
+
+def array_of(item: Kind[T]) -> Kind[tuple[T, ...]]:
+    return Kind(
+        f"an array, each item {item.description}",
+        lambda a: isinstance(a, attrs.ArrayAttr) and all(map(item.accepts, a.items)),
+        lambda a: tuple(map(item.read, a.items)),
+        lambda values: attrs.ArrayAttr(tuple(map(item.write, values))),
+    )
+
+
+def integer(type: types.Type) -> Kind[int]:
+    return Kind(
+        f"an integer of type {type}",
+        lambda a: isinstance(a, attrs.IntegerAttr) and a.type is type,
+        write=lambda value: attrs.IntegerAttr(value, type),
+    )
+
+
+def floating(type: types.FloatType) -> Kind[float]:
+    return Kind(
+        f"a float of type {type}",
+        lambda a: isinstance(a, attrs.FloatAttr) and a.type is type,
+        write=lambda value: attrs.FloatAttr.of(value, type),
+    )
+
+
+def dense_array(element: types.Type) -> Kind[tuple[int, ...]]:
+    return Kind(
+        f"an array<{element}>",
+        lambda a: isinstance(a, attrs.DenseArrayAttr) and a.element is element,
+        write=lambda values: attrs.DenseArrayAttr(tuple(values), element),
+    )
+
+
+def numbered_enum(*cases: str) -> Kind[str]:
+    """A keyword stored as its position among `cases`."""
+    return Kind(
+        f"one of {', '.join(cases)}",
+        lambda a: isinstance(a, attrs.IntegerAttr) and 0 <= a.value < len(cases),
+        lambda a: str(cases[a.value]),
+        lambda case: attrs.IntegerAttr(cases.index(case)),
+        cases,
+    )
+
+
+def dialect_enum(name: str, *cases: str) -> Kind[str]:
+    """A keyword stored as `#name<keyword>`. With no cases given, any text is accepted."""
+    return Kind(
+        f"#{name}<{'|'.join(cases) or '...'}>",
+        lambda a: (
+            isinstance(a, attrs.OpaqueAttr) and a.name == name and (not cases or a.body in cases)
+        ),
+        lambda a: str(a.body),
+        lambda case: attrs.OpaqueAttr(name, case),
+        cases,
+    )
+
+
+ANY = instance_of("an attribute", Attribute)
+MAP = instance_of("an affine map", AffineMap)
+DICTIONARY = instance_of("a dictionary", attrs.DictionaryAttr)
+INT = integer(types.i64)
+INTS = dense_array(types.i64)
+BOOL: Kind[bool] = Kind(
+    "a boolean", lambda a: isinstance(a, attrs.IntegerAttr) and a.type is types.i1
+)
+STRING: Kind[str] = Kind("a string", lambda a: isinstance(a, attrs.StringAttr))
+TYPE: Kind[types.Type] = Kind("a type", lambda a: isinstance(a, attrs.TypeAttr))
+FLAG: Kind[bool] = Kind(
+    "a unit attribute",
+    lambda a: isinstance(a, attrs.UnitAttr),
+    lambda a: True,
+    lambda value: attrs.UnitAttr(),
+)
+SYMBOL: Kind[str] = Kind(
+    "a symbol reference",
+    lambda a: isinstance(a, attrs.SymbolRefAttr),
+    lambda a: str(a.name),
+    attrs.SymbolRefAttr,
+)

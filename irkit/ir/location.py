@@ -1,0 +1,78 @@
+"""Where an op came from: a place in a text, or nodes of an imported graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """An unknown location, and the base of the others."""
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """The names of the graph nodes that this location mentions."""
+        return ()
+
+    @property
+    def position(self) -> FileLocation | None:
+        """The place in a text to show in a diagnostic."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class FileLocation(Location):
+    file: str
+    line: int
+    column: int
+    source: str | None = field(default=None, compare=False, repr=False)  # the file's whole text
+
+    @property
+    def position(self) -> FileLocation:
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class NameLocation(Location):
+    name: str
+    child: Location = Location()
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def position(self) -> FileLocation | None:
+        return self.child.position
+
+
+@dataclass(frozen=True, slots=True)
+class FusedLocation(Location):
+    parts: tuple[Location, ...]
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node for part in self.parts for node in part.nodes))
+
+    @property
+    def position(self) -> FileLocation | None:
+        return next((part.position for part in self.parts if part.position), None)
+
+
+UNKNOWN = Location()
+
+KEEP_NODE_NAMES = "irkit.keep_node_names"
+"""A unit attribute of a module: print node names as locations even without debug info.
+
+The importer sets it, so that kernels get the same names whether or not the IR passes through text.
+"""
+
+
+def fused(locations: Iterable[Location]) -> Location:
+    """The location of an op that does the work of several."""
+    parts: dict[Location, None] = {}
+    for location in locations:
+        flat = location.parts if isinstance(location, FusedLocation) else (location,)
+        parts.update(dict.fromkeys(part for part in flat if part != UNKNOWN))
+    return FusedLocation(tuple(parts)) if len(parts) > 1 else next(iter(parts), UNKNOWN)

@@ -1,0 +1,89 @@
+"""Where dialects, passes and translations are found by name. Built-ins and plugins join alike."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
+
+from irkit.ir.core import Op
+from irkit.ir.declaration import Declaration
+from irkit.ir.diagnostics import CompileError, suggestion
+from irkit.ir.traits import Trait
+
+T = TypeVar("T")
+OpClass = TypeVar("OpClass", bound=type[Op])
+
+
+class Table(Generic[T]):
+    """Named things of one kind, each imported when it is first asked for."""
+
+    def __init__(self, noun: str, index: str) -> None:
+        self.noun = noun
+        self._index = index  # the module that announces the built-in entries
+        self._entries: dict[str, T] = {}
+        self._modules: dict[str, str] = {}
+
+    def announce(self, name: str, module: str) -> None:
+        """Promise that importing `module` adds `name`."""
+        self._modules[name] = module
+
+    def add(self, name: str, entry: T) -> None:
+        if name in self._entries:
+            raise CompileError(f"a {self.noun} named '{name}' is already registered")
+        self._entries[name] = entry
+
+    def find(self, name: str) -> T | None:
+        if name not in self._entries:
+            importlib.import_module(self._index)
+            if name in self._modules:
+                importlib.import_module(self._modules[name])
+        return self._entries.get(name)
+
+    def __getitem__(self, name: str) -> T:
+        if (entry := self.find(name)) is None:
+            raise CompileError(f"unknown {self.noun} '{name}'{suggestion(name, self.names())}")
+        return entry
+
+    def names(self) -> list[str]:
+        importlib.import_module(self._index)
+        return sorted({*self._entries, *self._modules})
+
+
+class Dialect:
+    """A namespace of ops. Making one registers it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.ops: dict[str, type[Op]] = {}
+        self.canonicalizations: list[Any] = []
+        dialects.add(name, self)
+
+    def op(
+        self, mnemonic: str, *, traits: Iterable[Trait] = (), format: str | None = None
+    ) -> Callable[[OpClass], OpClass]:
+        """Register an op class. It keeps the traits of its base; with no format it is generic."""
+
+        def register(cls: OpClass) -> OpClass:
+            cls.name = f"{self.name}.{mnemonic}"
+            if cls.name in self.ops:
+                raise CompileError(f"an op named '{cls.name}' is already registered")
+            cls.traits = cls.traits | frozenset(traits)
+            cls.declaration = Declaration(cls, format)
+            self.ops[cls.name] = cls
+            return cls
+
+        return register
+
+    def canonicalization(self, pattern: T) -> T:
+        """Register a pattern for the `canonicalize` pass."""
+        self.canonicalizations.append(pattern)
+        return pattern
+
+
+dialects: Table[Dialect] = Table("dialect", "irkit.dialects")
+
+
+def find_op(name: str) -> type[Op] | None:
+    dialect = dialects.find(name.partition(".")[0])
+    return dialect.ops.get(name) if dialect else None

@@ -1,0 +1,181 @@
+"""The builtin types. `str(type)` is its spelling in the textual IR."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from irkit.ir.interning import Interned
+
+if TYPE_CHECKING:
+    from irkit.ir.attributes import Attribute
+
+DYNAMIC = -(2**63)
+"""Stands for a size, stride or offset known only at run time. The value is MLIR's."""
+
+
+def extent_text(extent: int) -> str:
+    return "?" if extent == DYNAMIC else str(extent)
+
+
+class Type(Interned):
+    """The type of a value."""
+
+
+class IndexType(Type):
+    """A 64-bit integer that counts or addresses elements."""
+
+    def __str__(self) -> str:
+        return "index"
+
+
+class IntegerType(Type):
+    """An integer. `sign` is "s", "u", or "" where the ops decide how to read it."""
+
+    width: int
+    sign: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.sign}i{self.width}"
+
+
+class FloatType(Type):
+    name: str
+    width: int
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ComplexType(Type):
+    element: Type
+
+    def __str__(self) -> str:
+        return f"complex<{self.element}>"
+
+
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        results = ", ".join(map(str, self.results))
+        if len(self.results) != 1 or isinstance(self.results[0], FunctionType):
+            results = f"({results})"
+        return f"({', '.join(map(str, self.inputs))}) -> {results}"
+
+
+class OpaqueType(Type):
+    """A dialect's type kept as text, such as `!tf_type.string`."""
+
+    name: str
+    body: str | None = None
+
+    def __str__(self) -> str:
+        return f"!{self.name}" if self.body is None else f"!{self.name}<{self.body}>"
+
+
+class ShapedType(Type):
+    """A ranked array of elements."""
+
+    shape: tuple[int, ...]
+    element: Type
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def is_static(self) -> bool:
+        return DYNAMIC not in self.shape
+
+    @property
+    def size(self) -> int:
+        """The number of elements, or DYNAMIC."""
+        return math.prod(self.shape) if self.is_static else DYNAMIC
+
+    def with_shape(self, shape: Iterable[int]) -> Self:
+        return replace(self, shape=tuple(shape))
+
+    def with_element(self, element: Type) -> Self:
+        return replace(self, element=element)
+
+    def _spell(self, keyword: str, *extras: object) -> str:
+        sizes = "".join(f"{extent_text(size)}x" for size in self.shape)
+        trailer = "".join(f", {extra}" for extra in extras if extra is not None)
+        return f"{keyword}<{sizes}{self.element}{trailer}>"
+
+
+class TensorType(ShapedType):
+    """An immutable array with no address."""
+
+    def __str__(self) -> str:
+        return self._spell("tensor")
+
+
+class UnrankedTensorType(Type):
+    element: Type
+
+    def __str__(self) -> str:
+        return f"tensor<*x{self.element}>"
+
+
+class VectorType(ShapedType):
+    """An array that lives in registers."""
+
+    def __str__(self) -> str:
+        return self._spell("vector")
+
+
+class MemRefType(ShapedType):
+    """A view of memory. With no layout it is dense, row-major and starts at offset zero."""
+
+    layout: Attribute | None = None
+    space: Attribute | None = None
+
+    def __str__(self) -> str:
+        return self._spell("memref", self.layout, self.space)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return self.layout.strided_form()[0] if self.layout else row_major_strides(self.shape)
+
+    @property
+    def offset(self) -> int:
+        return self.layout.strided_form()[1] if self.layout else 0
+
+
+def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    suffixes = (shape[axis + 1 :] for axis in range(len(shape)))
+    return tuple(DYNAMIC if DYNAMIC in suffix else math.prod(suffix) for suffix in suffixes)
+
+
+def element_of(type: Type) -> Type:
+    """The element type of an array type; a scalar type is its own."""
+    return type.element if isinstance(type, ShapedType | UnrankedTensorType) else type
+
+
+def with_element(type: Type, element: Type) -> Type:
+    """The type that has the shape of `type`, if any, and the given elements."""
+    if isinstance(type, ShapedType | UnrankedTensorType):
+        return replace(type, element=element)
+    return element
+
+
+def byte_width(element: Type) -> int:
+    """The bytes that one element takes in memory."""
+    if isinstance(element, ComplexType):
+        return 2 * byte_width(element.element)
+    if isinstance(element, IntegerType | FloatType):
+        return 1 << max((element.width - 1).bit_length() - 3, 0)
+    if isinstance(element, IndexType):
+        return 8
+    raise ValueError(f"{element} has no size in memory")
+
+
+index = IndexType()
+i1, i8, i16, i32, i64 = (IntegerType(width) for width in (1, 8, 16, 32, 64))
+f16, f32, f64 = (FloatType(f"f{width}", width) for width in (16, 32, 64))
+bf16 = FloatType("bf16", 16)
