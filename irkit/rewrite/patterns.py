@@ -1,0 +1,56 @@
+"""Rewrite patterns: small functions that replace one op, and the rewriter they work through."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from irkit.ir import Builder, Op, Value, remark
+from irkit.ir.core import OpT
+
+Outcome: TypeAlias = Value | Sequence[Value] | bool | None
+"""What a pattern returns: the values that replace the op's results, True if it changed or erased
+the op itself, or None if it does not apply. A pattern that does not apply must build nothing."""
+
+
+class Rewriter(Builder):
+    """A builder placed before the matched op, which tells the driver what has changed."""
+
+    def __init__(self, op: Op) -> None:
+        assert op.parent, "the op is in no block"
+        super().__init__(op.parent, op, op.location)
+        self.matched = op
+        self.created: list[Op] = []
+        self.touched: list[Op] = []  # ops that may match a pattern now, or have become dead
+
+    def insert(self, op: OpT) -> OpT:
+        self.created.append(op)
+        return super().insert(op)
+
+    def replace(self, op: Op, values: Sequence[Value]) -> None:
+        for result, value in zip(op.results, values, strict=True):
+            self.touched += result.users
+            result.replace_uses(value)
+        self.erase(op)
+
+    def erase(self, op: Op) -> None:
+        self.touched += (value.owner for value in op.used_values() if isinstance(value.owner, Op))
+        if op is self.anchor:
+            self.anchor = op.next
+        op.erase()
+
+    def decline(self, reason: str) -> None:
+        """Say why the pattern leaves the matched op as it is."""
+        remark(reason, self.matched.location)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    roots: tuple[type[Op], ...]
+    rewrite: Callable[[Any, Rewriter], Outcome]
+
+
+def pattern(*roots: type[Op]) -> Callable[[Callable[[Any, Rewriter], Outcome]], Pattern]:
+    """Make a function a pattern for ops of the given classes and their subclasses."""
+    return lambda rewrite: Pattern(roots, rewrite)
