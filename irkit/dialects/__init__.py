@@ -1,0 +1,8 @@
+"""The built-in dialects. Each is imported when one of its ops is first named."""
+
+from irkit.ir.registry import dialects
+
+_NAMES = "affine arith builtin cf func linalg loop math memref tensor tf vector"
+
+for _name in _NAMES.split():
+    dialects.announce(_name, f"{__name__}.{_name}")

@@ -1,0 +1,34 @@
+"""The module, and the cast that bridges two type systems during a conversion."""
+
+from irkit.ir import Block, Body, Dialect, Op, Operands, OptionalAttr, Results, Trait, kinds
+
+dialect = Dialect("builtin")
+
+
+@dialect.op(
+    "module",
+    traits=(
+        Trait.ISOLATED,
+        Trait.SYMBOL,
+        Trait.SYMBOL_TABLE,
+        Trait.NO_TERMINATOR,
+        Trait.SINGLE_BLOCK,
+    ),
+)
+class Module(Op):
+    """A container of functions and globals."""
+
+    sym_name = OptionalAttr(kinds.STRING)
+    body = Body()
+
+    @staticmethod
+    def empty() -> "Module":
+        return Module.build(body=Block())
+
+
+@dialect.op("unrealized_conversion_cast", traits=(Trait.PURE,))
+class UnrealizedConversionCast(Op):
+    """Reads values as other types, until a conversion has reached both sides."""
+
+    inputs = Operands()
+    outputs = Results()

@@ -1,0 +1,31 @@
+"""The attributes through which importers, passes and emitters tell each other about functions."""
+
+from irkit.dialects import func
+from irkit.ir import Op
+from irkit.ir.attributes import from_attribute
+
+NAME = "irkit.name"
+"""On an argument or result of a public function: the name that users know it by."""
+
+DTYPE = "irkit.dtype"
+"""On an argument or result: its element type as users see it, where the IR's has lost the sign."""
+
+NODES = "irkit.nodes"
+"""On a kernel or a call of one: the graph nodes whose work it does."""
+
+KERNEL = "irkit.kernel"
+"""On a function made by `form-kernels`. It has no effects but its results, and is never inlined."""
+
+RESULT = "bufferize.result"
+"""On an argument: a buffer that the function fills, in place of returning a tensor."""
+
+WORKSPACE = "irkit.workspace"
+"""On the last argument: bytes that the function may use as it likes during a call."""
+
+
+def is_kernel(op: Op) -> bool:
+    return isinstance(op, func.Func) and KERNEL in op.attributes
+
+
+def nodes_of(op: Op) -> tuple[str, ...]:
+    return tuple(map(str, from_attribute(op.attributes[NODES]))) if NODES in op.attributes else ()

@@ -1,0 +1,107 @@
+"""Functions, calls and returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from irkit.ir import (
+    Attr,
+    Attribute,
+    Block,
+    Body,
+    Builder,
+    Dialect,
+    Op,
+    Operands,
+    OptionalAttr,
+    Results,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
+from irkit.ir.attributes import DictionaryAttr
+from irkit.ir.types import FunctionType
+
+dialect = Dialect("func")
+
+_SIGNATURE: kinds.Kind[FunctionType] = kinds.Kind(
+    "a function type", lambda a: kinds.TYPE.accepts(a) and isinstance(a.value, FunctionType)
+)
+
+
+@dialect.op("func", traits=(Trait.ISOLATED, Trait.SYMBOL))
+class Func(Op):
+    """A named function. One with no body is defined elsewhere."""
+
+    sym_name = Attr(kinds.STRING)
+    function_type = Attr(_SIGNATURE)
+    sym_visibility = OptionalAttr(kinds.STRING)
+    arg_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
+    res_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
+    body = Body()
+
+    @staticmethod
+    def around(name: str, body: Block, *, private: bool = False) -> Func:
+        """The function whose body is a block that already ends in a return."""
+        function = Func.build(
+            sym_name=name, sym_visibility="private" if private else None, body=body
+        )
+        function.update_type()
+        return function
+
+    @property
+    def is_public(self) -> bool:
+        return self.sym_visibility in (None, "public")
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.body.block.arguments
+
+    def update_type(self) -> None:
+        """Make the signature agree with the arguments and the return of the body."""
+        returned = self.body.blocks[-1].terminator.operands
+        self.function_type = FunctionType(_types(self.arguments), _types(returned))
+
+    def argument_attributes(self, position: int) -> dict[str, Attribute]:
+        return self.arg_attrs[position].as_dict() if self.arg_attrs else {}
+
+    def result_attributes(self, position: int) -> dict[str, Attribute]:
+        return self.res_attrs[position].as_dict() if self.res_attrs else {}
+
+    def add_argument(self, type: Type, attributes: Mapping[str, Attribute]) -> Value:
+        """Append an argument. The callers are left to be updated."""
+        known = [self.argument_attributes(argument.index) for argument in self.arguments]
+        self.arg_attrs = dictionaries([*known, attributes])
+        argument = self.body.block.add_argument(type)
+        self.function_type = FunctionType(_types(self.arguments), self.function_type.results)
+        return argument
+
+
+@dialect.op("call")
+class Call(Op):
+    """Calls a function of the enclosing module."""
+
+    callee = Attr(kinds.SYMBOL)
+    arguments = Operands()
+    outputs = Results()
+
+
+@dialect.op("return", traits=(Trait.TERMINATOR, Trait.PURE))
+class Return(Op):
+    """Leaves the function with its results."""
+
+    values = Operands()
+
+
+def call(b: Builder, function: Func, arguments: Sequence[Value]) -> Call:
+    return b.op(Call, arguments, callee=function.sym_name, outputs=function.function_type.results)
+
+
+def dictionaries(attributes: Sequence[Mapping[str, Attribute]]) -> tuple[DictionaryAttr, ...]:
+    """A value for `arg_attrs` or `res_attrs`."""
+    return tuple(map(DictionaryAttr.of, attributes)) if any(attributes) else ()
+
+
+def _types(values: Iterable[Value]) -> tuple[Type, ...]:
+    return tuple(value.type for value in values)

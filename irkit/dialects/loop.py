@@ -1,0 +1,201 @@
+"""Structured control flow. This is upstream's `scf` dialect under its original name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from irkit.dialects import affine
+from irkit.ir import (
+    Attr,
+    Block,
+    Body,
+    Builder,
+    Dialect,
+    Expr,
+    Op,
+    Operand,
+    Operands,
+    OptionalAttr,
+    Results,
+    Trait,
+    Value,
+    kinds,
+)
+from irkit.ir.affine import variable
+from irkit.ir.constraints import Bool, Index, Integer, RankedTensor
+from irkit.ir.types import index
+
+dialect = Dialect("loop")
+
+_STRUCTURED = (Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK)
+
+
+class Loop(Op):
+    """An op whose regions may run many times."""
+
+
+class CountedLoop(Loop):
+    """A loop whose body's first arguments count through a box of indices."""
+
+    body = Body()
+
+    @property
+    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+        """The lower bound, upper bound and step of each induction variable."""
+        raise NotImplementedError
+
+    @property
+    def induction_variables(self) -> list[Value]:
+        return self.body.block.arguments[: len(self.ranges)]
+
+    @property
+    def carried(self) -> list[Value]:
+        """The body's other arguments."""
+        return self.body.block.arguments[len(self.ranges) :]
+
+
+@dialect.op("for", traits=_STRUCTURED)
+class For(CountedLoop):
+    """Counts from `lower` up to `upper`, passing values from each iteration to the next."""
+
+    lower = Operand(Integer)
+    upper = Operand(like=lower)
+    step = Operand(like=lower)
+    inits = Operands()
+    outputs = Results()
+
+    @property
+    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+        return [(affine.expr_of(self.lower), affine.expr_of(self.upper), affine.expr_of(self.step))]
+
+
+@dialect.op("parallel", traits=_STRUCTURED)
+class Parallel(CountedLoop):
+    """A nest of loops whose iterations may run in any order, or at once."""
+
+    lower = Operands(Index)
+    upper = Operands(Index)
+    step = Operands(Index)
+    inits = Operands()
+    outputs = Results()
+
+    @property
+    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+        bounds = (map(affine.expr_of, group) for group in (self.lower, self.upper, self.step))
+        return list(zip(*bounds, strict=True))
+
+
+@dialect.op("forall", traits=_STRUCTURED)
+class Forall(CountedLoop):
+    """A parallel loop on tensors: each iteration computes its own slices of the results."""
+
+    lower = Operands(Index)
+    upper = Operands(Index)
+    step = Operands(Index)
+    inits = Operands(RankedTensor)
+    static_lower = Attr(kinds.INTS, key="staticLowerBound")
+    static_upper = Attr(kinds.INTS, key="staticUpperBound")
+    static_step = Attr(kinds.INTS, key="staticStep")
+    mapping = OptionalAttr(kinds.ANY)
+    outputs = Results(RankedTensor)
+
+    @property
+    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+        lower = affine.mixed(self.static_lower, self.lower)
+        upper = affine.mixed(self.static_upper, self.upper)
+        return list(zip(lower, upper, affine.mixed(self.static_step, self.step), strict=True))
+
+
+@dialect.op("forall.in_parallel", traits=(Trait.TERMINATOR, Trait.NO_TERMINATOR, *_STRUCTURED))
+class InParallel(Op):
+    """Ends a `loop.forall`, and holds its `tensor.parallel_insert_slice` ops."""
+
+    body = Body()
+
+
+@dialect.op("reduce", traits=(Trait.TERMINATOR, Trait.PURE))
+class Reduce(Op):
+    """Ends a `loop.parallel`."""
+
+    values = Operands()
+
+
+@dialect.op("if", traits=_STRUCTURED)
+class If(Op):
+    """Runs one of two regions. With no results, the second may be empty."""
+
+    condition = Operand(Bool)
+    then_region = Body()
+    else_region = Body()
+    outputs = Results()
+
+
+@dialect.op("while", traits=_STRUCTURED)
+class While(Loop):
+    """Runs `before`, and then `after` and `before` again for as long as the condition holds."""
+
+    inits = Operands()
+    before = Body()
+    after = Body()
+    outputs = Results()
+
+
+@dialect.op("condition", traits=(Trait.TERMINATOR, Trait.PURE))
+class Condition(Op):
+    """Ends the first region of a `loop.while`, passing values to the second or out of the loop."""
+
+    condition = Operand(Bool)
+    values = Operands()
+
+
+@dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
+class Yield(Op):
+    """Ends a region, passing values to the next iteration or to the op's results."""
+
+    values = Operands()
+
+
+def for_(
+    b: Builder,
+    bounds: tuple[Expr, Expr, Expr],
+    inits: Sequence[Value],
+    body: Callable[[Builder, Expr, Sequence[Value]], Sequence[Value]],
+) -> Sequence[Value]:
+    """Build a loop from `body(b, i, carried)`. One known to run once or never is left out."""
+    lower, upper, step = bounds
+    span = upper - lower
+    if isinstance(span, int) and isinstance(step, int) and span <= step:
+        return body(b, lower, inits) if span > 0 else inits
+    types = [init.type for init in inits]
+    block = Block([index, *types])
+    loop = b.op(For, *affine.materialize_all(b, bounds), inits, body=block, outputs=types)
+    counter, *carried = block.arguments
+    inner = b.inside(block)
+    inner.op(Yield, body(inner, variable(counter), carried))
+    return loop.outputs
+
+
+def parallel(b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]]) -> tuple[Builder, list[Value]]:
+    """Start a `loop.parallel`; returns a builder for its body, and its induction variables."""
+    block = Block([index] * len(ranges))
+    bounds = [affine.materialize_all(b, group) for group in zip(*ranges, strict=True)]
+    b.op(Parallel, *bounds, body=block)
+    return Builder.before(b.inside(block).op(Reduce)), block.arguments
+
+
+def forall(b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]], inits: Sequence[Value]) -> Forall:
+    """A `loop.forall` whose body has only its terminator so far."""
+    types = [init.type for init in inits]
+    block = Block([index] * len(ranges) + types)
+    b.inside(block).op(InParallel, body=Block())
+    lower, upper, step = zip(*ranges, strict=True)
+    return b.op(
+        Forall,
+        *(affine.dynamic_part(b, group) for group in (lower, upper, step)),
+        inits,
+        static_lower=affine.static_part(lower),
+        static_upper=affine.static_part(upper),
+        static_step=affine.static_part(step),
+        body=block,
+        outputs=types,
+    )

@@ -1,0 +1,208 @@
+"""Making, slicing and reshaping tensors."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from irkit.dialects import affine, arith
+from irkit.dialects.views import Expansion, Reshape, Slice, Sliced, View, groups_between, product
+from irkit.ir import (
+    DYNAMIC,
+    Attr,
+    Block,
+    Body,
+    Builder,
+    Dialect,
+    Expr,
+    Op,
+    Operand,
+    Operands,
+    Result,
+    TensorType,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
+from irkit.ir.constraints import AnyTensor, Index, RankedTensor
+from irkit.ir.types import element_of, index
+
+dialect = Dialect("tensor")
+
+
+@dialect.op("empty", traits=(Trait.PURE,))
+class Empty(Op):
+    """A tensor of which only the shape matters, to be overwritten."""
+
+    dynamic_sizes = Operands(Index)
+    result = Result(RankedTensor)
+
+
+@dialect.op("dim", traits=(Trait.PURE,))
+class Dim(Op):
+    """The size of an axis."""
+
+    source = Operand(AnyTensor)
+    axis = Operand(Index)
+    result = Result(Index)
+
+
+@dialect.op("cast", traits=(Trait.PURE,))
+class Cast(View):
+    """The same tensor, with more or less of its shape known."""
+
+
+@dialect.op("extract", traits=(Trait.PURE, Trait.MAY_TRAP))
+class Extract(Op):
+    """One element."""
+
+    source = Operand(RankedTensor)
+    indices = Operands(Index)
+    result = Result(like=source, via=element_of)
+
+
+@dialect.op("insert", traits=(Trait.PURE, Trait.MAY_TRAP))
+class Insert(Op):
+    """A tensor with one element replaced."""
+
+    scalar = Operand()
+    dest = Operand(RankedTensor)
+    indices = Operands(Index)
+    result = Result(like=dest)
+
+
+@dialect.op("extract_slice", traits=(Trait.PURE,))
+class ExtractSlice(Sliced, View):
+    """A box of a tensor. The result may leave out axes of size 1."""
+
+
+class _Insertion(Op):
+    source = Operand(RankedTensor)
+    dest = Operand(RankedTensor)
+
+
+class SliceInsertion(Sliced, _Insertion):
+    pass
+
+
+@dialect.op("insert_slice", traits=(Trait.PURE,))
+class InsertSlice(SliceInsertion):
+    """A tensor with a box replaced."""
+
+    result = Result(like=SliceInsertion.dest)
+
+
+@dialect.op("parallel_insert_slice", traits=(Trait.PURE,))
+class ParallelInsertSlice(SliceInsertion):
+    """What one iteration of a `loop.forall` contributes to a result."""
+
+    @property
+    def is_dead(self) -> bool:
+        return False
+
+
+@dialect.op("collapse_shape", traits=(Trait.PURE,))
+class CollapseShape(Reshape):
+    """Merges neighbouring axes."""
+
+
+@dialect.op("expand_shape", traits=(Trait.PURE,))
+class ExpandShape(Expansion):
+    """Splits axes."""
+
+
+@dialect.op("concat", traits=(Trait.PURE,))
+class Concat(Op):
+    """Joins tensors along an axis."""
+
+    axis = Attr(kinds.INT, key="dim")
+    inputs = Operands(RankedTensor)
+    result = Result(RankedTensor)
+
+
+@dialect.op("pad", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
+class Pad(Op):
+    """Surrounds a tensor with the values that the body yields."""
+
+    source = Operand(RankedTensor)
+    low = Operands(Index)
+    high = Operands(Index)
+    static_low = Attr(kinds.INTS)
+    static_high = Attr(kinds.INTS)
+    nofold = Attr(kinds.FLAG, False)
+    body = Body()
+    result = Result(RankedTensor)
+
+    @property
+    def padding_value(self) -> Value | None:
+        """The value of the border, if it is the same everywhere and defined outside."""
+        (value,) = self.body.block.terminator.operands
+        return None if self.encloses(value) else value
+
+
+@dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
+class Yield(Op):
+    """Gives the value of one element."""
+
+    value = Operand()
+
+
+def empty(b: Builder, sizes: Sequence[Expr], element: Type) -> Value:
+    type = TensorType(affine.static_part(sizes), element)
+    return b.value(Empty, affine.dynamic_part(b, sizes), result=type)
+
+
+def dim(b: Builder, source: Value, axis: int) -> Value:
+    return b.value(Dim, source, arith.constant(b, axis, index))
+
+
+def extract_slice(b: Builder, source: Value, box: Slice) -> Value:
+    if box.covers(source.shape):
+        return source
+    type = source.shaped_type.with_shape(box.shape)
+    return b.value(ExtractSlice, source, **box.parts(b), result=type)
+
+
+def insert_slice(b: Builder, source: Value, dest: Value, box: Slice) -> Value:
+    if box.covers(dest.shape) and source.type is dest.type:
+        return source
+    return b.value(InsertSlice, source, dest, **box.parts(b))
+
+
+def pad(b: Builder, source: Value, low: Sequence[int], high: Sequence[int], value: Value) -> Value:
+    if not any(low) and not any(high):
+        return source
+    body = Block([index] * len(low))
+    b.inside(body).op(Yield, value)
+    extents = zip(source.shape, low, high, strict=True)
+    type = source.shaped_type.with_shape(DYNAMIC if DYNAMIC in e else sum(e) for e in extents)
+    return b.value(Pad, source, static_low=low, static_high=high, body=body, result=type)
+
+
+def reshape(b: Builder, source: Value, shape: Sequence[int]) -> Value:
+    """The same elements in another static shape, through as few ops as there can be."""
+    type = source.shaped_type.with_shape(shape)
+    while (earlier := source.defined_by(Reshape)) and earlier.source.shaped_type.is_static:
+        source = earlier.source
+    if source.type is type:
+        return source
+    if not type.size:
+        return b.value(Empty, result=type)
+    if (groups := groups_between(source.shape, shape)) is not None:
+        return b.value(CollapseShape, source, reassociation=groups, result=type)
+    if (groups := groups_between(shape, source.shape)) is None:
+        common = type.with_shape(_common_shape(source.shape, shape))
+        merged = groups_between(source.shape, common.shape)
+        source = b.value(CollapseShape, source, reassociation=merged, result=common)
+        groups = groups_between(shape, common.shape)
+    return b.value(
+        ExpandShape, source, reassociation=groups, static_output_shape=type.shape, result=type
+    )
+
+
+def _common_shape(first: Sequence[int], second: Sequence[int]) -> list[int]:
+    """The finest shape that both shapes collapse to."""
+    cuts = [{product(shape[:end]) for end in range(len(shape) + 1)} for shape in (first, second)]
+    shared = sorted(cuts[0] & cuts[1])
+    return [after // before for before, after in itertools.pairwise(shared)]

@@ -1,0 +1,120 @@
+"""What the slices and reshapes of tensors and of memrefs have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from irkit.dialects import affine
+from irkit.ir import DYNAMIC, Attr, Builder, Expr, Op, Operand, Operands, Result, kinds
+from irkit.ir.constraints import Index
+
+Groups: TypeAlias = tuple[tuple[int, ...], ...]
+"""For each axis of a collapsed shape, the axes of the expanded shape that make it up."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A box within an array."""
+
+    offsets: tuple[Expr, ...]
+    sizes: tuple[Expr, ...]
+    strides: tuple[Expr, ...]
+
+    @staticmethod
+    def of(offsets: Sequence[Expr], sizes: Sequence[Expr]) -> Slice:
+        return Slice(tuple(offsets), tuple(sizes), (1,) * len(sizes))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return affine.static_part(self.sizes)
+
+    def covers(self, sizes: Sequence[Expr]) -> bool:
+        return self == Slice.of([0] * len(sizes), sizes)
+
+    def parts(self, b: Builder) -> dict[str, Any]:
+        """The arguments of `Op.build` that describe this slice."""
+        lists = {"offsets": self.offsets, "sizes": self.sizes, "strides": self.strides}
+        return {name: affine.dynamic_part(b, exprs) for name, exprs in lists.items()} | {
+            f"static_{name}": affine.static_part(exprs) for name, exprs in lists.items()
+        }
+
+
+class Sliced(Op):
+    """The parts that describe a slice. List it as the first base, so that they come last."""
+
+    offsets = Operands(Index)
+    sizes = Operands(Index)
+    strides = Operands(Index)
+    static_offsets = Attr(kinds.INTS)
+    static_sizes = Attr(kinds.INTS)
+    static_strides = Attr(kinds.INTS)
+
+    @property
+    def slice(self) -> Slice:
+        return Slice(
+            affine.mixed(self.static_offsets, self.offsets),
+            affine.mixed(self.static_sizes, self.sizes),
+            affine.mixed(self.static_strides, self.strides),
+        )
+
+
+class View(Op):
+    """An op whose result is elements of its source, with no computation."""
+
+    source = Operand()
+    result = Result()
+
+
+class Reshape(View):
+    reassociation = Attr(kinds.array_of(kinds.array_of(kinds.INT)))
+
+
+class Expansion(Reshape):
+    output_shape = Operands(Index)
+    static_output_shape = Attr(kinds.INTS)
+
+    @property
+    def output_sizes(self) -> tuple[Expr, ...]:
+        return affine.mixed(self.static_output_shape, self.output_shape)
+
+
+def kept_axes(full: Sequence[int], reduced: Sequence[int]) -> list[int] | None:
+    """The axes of a slice's `full` shape that remain in `reduced`, which lacks some of size 1."""
+    kept: list[int] = []
+    for axis, size in enumerate(full):
+        if len(kept) < len(reduced) and size == reduced[len(kept)]:
+            kept.append(axis)
+        elif size != 1:
+            return None
+    return kept if len(kept) == len(reduced) else None
+
+
+def collapsed_shape(shape: Sequence[int], groups: Groups) -> tuple[int, ...]:
+    return tuple(product([shape[axis] for axis in group]) for group in groups)
+
+
+def product(numbers: Sequence[int]) -> int:
+    """A product in which any factor may be DYNAMIC."""
+    total = 1
+    for number in numbers:
+        total *= number
+    return DYNAMIC if DYNAMIC in numbers and total else total
+
+
+def groups_between(expanded: Sequence[int], collapsed: Sequence[int]) -> Groups | None:
+    """How to merge neighbouring axes of one static shape to get another, if that can be done."""
+    if not collapsed:
+        return () if all(size == 1 for size in expanded) else None
+    groups, axis = [], 0
+    for position, wanted in enumerate(collapsed):
+        start, axis = axis, axis + 1
+        while axis < len(expanded) and product(expanded[start:axis]) != wanted:
+            axis += 1
+        if position == len(collapsed) - 1:
+            axis = max(axis, len(expanded))
+        if axis > len(expanded) or product(expanded[start:axis]) != wanted:
+            return None
+        groups.append(tuple(range(start, axis)))
+    return tuple(groups)

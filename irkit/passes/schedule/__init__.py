@@ -1,0 +1,1 @@
+"""Passes that decide how each kernel is tiled, and lay out its weights to match."""
