@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import importlib
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +14,11 @@ from irkit.ir.location import UNKNOWN, FileLocation, Location
 
 # A line with an inline constant can be megabytes long; only this much around the caret is shown.
 _SHOWN_COLUMNS = 160
+
+_OWN_FOLDERS = (
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    os.path.dirname(importlib.__file__),
+)
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,35 @@ def remark(message: str, location: Location) -> None:
     """Tell whoever listens about a decision, such as why an op was left as it was."""
     if listener := _listener.get():
         listener(Diagnostic("remark", message, location))
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Turn any exception that is not a diagnostic already into one that names `culprit`."""
+    try:
+        yield
+    except (Error, BrokenPipeError):
+        raise
+    except Exception as error:
+        raise crash(culprit, error) from error
+
+
+def crash(culprit: str, error: Exception) -> CompileError:
+    """Report an exception from someone's Python code, at the line that raised it."""
+    import linecache
+    import traceback
+
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename[0] != "<"]
+    # Where a plugin is involved, its line says more than the line of irkit that it called.
+    foreign = [f for f in frames if not f.filename.startswith(_OWN_FOLDERS)]
+    frame = (foreign or frames)[-1]
+    source = "".join(linecache.getlines(frame.filename))
+    place = FileLocation(frame.filename, frame.lineno or 0, (frame.colno or 0) + 1, source)
+    if isinstance(error, CompileError):
+        reason = error.diagnostic.message
+    else:
+        reason = f"{type(error).__name__}: {error}"
+    return CompileError(f"{culprit} failed: {reason}", place)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

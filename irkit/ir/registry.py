@@ -6,9 +6,11 @@ import importlib
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
-from irkit.ir.core import Op
+from irkit.ir.builder import Builder
+from irkit.ir.core import Op, Value
 from irkit.ir.declaration import Declaration
 from irkit.ir.diagnostics import CompileError, suggestion
+from irkit.ir.plugins import load_installed_plugins
 from irkit.ir.traits import Trait
 
 T = TypeVar("T")
@@ -29,15 +31,16 @@ class Table(Generic[T]):
         self._modules[name] = module
 
     def add(self, name: str, entry: T) -> None:
+        self._load_built_in(name)  # so that it is never the built-in that is blamed for a clash
         if name in self._entries:
             raise CompileError(f"a {self.noun} named '{name}' is already registered")
         self._entries[name] = entry
 
     def find(self, name: str) -> T | None:
         if name not in self._entries:
-            importlib.import_module(self._index)
-            if name in self._modules:
-                importlib.import_module(self._modules[name])
+            self._load_built_in(name)
+        if name not in self._entries:
+            load_installed_plugins()
         return self._entries.get(name)
 
     def __getitem__(self, name: str) -> T:
@@ -49,6 +52,15 @@ class Table(Generic[T]):
         importlib.import_module(self._index)
         return sorted({*self._entries, *self._modules})
 
+    def loaded(self) -> list[T]:
+        """The entries that have been imported so far, in the order of their names."""
+        return [self._entries[name] for name in sorted(self._entries)]
+
+    def _load_built_in(self, name: str) -> None:
+        importlib.import_module(self._index)
+        if name in self._modules:
+            importlib.import_module(self._modules[name])
+
 
 class Dialect:
     """A namespace of ops. Making one registers it."""
@@ -57,6 +69,8 @@ class Dialect:
         self.name = name
         self.ops: dict[str, type[Op]] = {}
         self.canonicalizations: list[Any] = []
+        # Builds the constant that replaces a folded op of this dialect; `arith.constant` if unset.
+        self.materialize_constant: Callable[[Builder, Any], Value] | None = None
         dialects.add(name, self)
 
     def op(
@@ -82,6 +96,10 @@ class Dialect:
 
 
 dialects: Table[Dialect] = Table("dialect", "irkit.dialects")
+
+
+def dialect_of(op: Op) -> Dialect | None:
+    return dialects.find(op.name.partition(".")[0])
 
 
 def find_op(name: str) -> type[Op] | None:

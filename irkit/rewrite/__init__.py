@@ -1,15 +1,27 @@
 """Changing IR: patterns, the drivers that apply them, passes and the pass manager."""
 
 from irkit.rewrite.drivers import apply_greedily, apply_once
-from irkit.rewrite.passes import Pass, register_pass
+from irkit.rewrite.manager import Instrumentation, PassManager, run_pipeline
+from irkit.rewrite.passes import Nested, Pass, Pipeline, register_pass
 from irkit.rewrite.patterns import Pattern, Rewriter, pattern
+from irkit.rewrite.pipeline_text import parse_pipeline
+from irkit.rewrite.placement import Placement
+from irkit.rewrite.statistics import count
 
 __all__ = [
+    "Instrumentation",
+    "Nested",
     "Pass",
+    "PassManager",
     "Pattern",
+    "Pipeline",
+    "Placement",
     "Rewriter",
     "apply_greedily",
     "apply_once",
+    "count",
+    "parse_pipeline",
     "pattern",
     "register_pass",
+    "run_pipeline",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from irkit.ir import Op, Value, remark
 from irkit.rewrite.patterns import Pattern, Rewriter
+from irkit.rewrite.statistics import count
 
 # Patterns that undo each other would never stop. These caps are far above what sound ones need.
 MAX_SWEEPS = 64
@@ -25,6 +26,7 @@ class _PatternIndex(dict[type[Op], list[Pattern]]):
             outcome = pattern.rewrite(op, rewriter)
             if outcome is None or outcome is False:
                 continue
+            count(pattern.name)
             if outcome is True:
                 rewriter.touched += (op, *(user for value in op.results for user in value.users))
             else:

@@ -1,11 +1,12 @@
 """What a pass is, and how it gets its name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar, dataclass_transform
 
 from irkit.ir import Op
 from irkit.ir.registry import Table
+from irkit.rewrite.options import options_text
 
 
 @dataclass_transform(frozen_default=True)
@@ -17,10 +18,40 @@ class Pass:
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
+        cls.name = vars(cls).get("name", cls.__name__)
 
     def run(self, root: Op) -> None:
         """Transform the ops under `root` in place."""
         raise NotImplementedError
+
+    def __str__(self) -> str:
+        """The pass as a pipeline spells it, with those options that differ from their defaults."""
+        return self.name + options_text(self)
+
+
+class Pipeline(Pass):
+    """A pass that stands for a sequence of others. The pass manager runs those one by one."""
+
+    def passes(self) -> Sequence[Pass]:
+        raise NotImplementedError
+
+    def run(self, root: Op) -> None:
+        from irkit.rewrite.manager import PassManager
+
+        PassManager([self], verify_each=False).run(root)
+
+
+class Nested(Pipeline):
+    """`func.func(a,b)`: runs passes on each child that has the given name, or on all for "any"."""
+
+    op_name: str
+    inner: Sequence[Pass]
+
+    def passes(self) -> Sequence[Pass]:
+        return self.inner
+
+    def __str__(self) -> str:
+        return f"{self.op_name}({','.join(map(str, self.inner))})"
 
 
 PassClass = TypeVar("PassClass", bound=type[Pass])

@@ -28,10 +28,17 @@ class Rewriter(Builder):
         self.created.append(op)
         return super().insert(op)
 
+    def revisit(self, op: Op) -> None:
+        """Have the driver look at `op` again next, as it does with new ops."""
+        self.created.append(op)
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        self.touched += old.users
+        old.replace_uses(new)
+
     def replace(self, op: Op, values: Sequence[Value]) -> None:
         for result, value in zip(op.results, values, strict=True):
-            self.touched += result.users
-            result.replace_uses(value)
+            self.replace_uses(result, value)
         self.erase(op)
 
     def erase(self, op: Op) -> None:
@@ -49,6 +56,10 @@ class Rewriter(Builder):
 class Pattern:
     roots: tuple[type[Op], ...]
     rewrite: Callable[[Any, Rewriter], Outcome]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.rewrite, "__name__", "unnamed")
 
 
 def pattern(*roots: type[Op]) -> Callable[[Callable[[Any, Rewriter], Outcome]], Pattern]:

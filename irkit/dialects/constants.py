@@ -1,0 +1,21 @@
+"""Constants of any dialect."""
+
+from irkit.dialects import arith
+from irkit.ir import Attribute, Builder, Op, Trait, Value
+from irkit.ir.attributes import FloatAttr, IntegerAttr
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.registry import dialect_of
+
+
+def constant_attribute(value: Value) -> Attribute | None:
+    """What `value` is known to be, if a constant op defines it."""
+    owner = value.defined_by(Op)
+    return owner.attributes["value"] if owner and Trait.CONSTANT in owner.traits else None
+
+
+def materialize_constant(
+    b: Builder, op: Op, value: IntegerAttr | FloatAttr | ElementsAttr
+) -> Value:
+    """A constant of the kind that goes with the dialect of `op`."""
+    dialect = dialect_of(op)
+    return ((dialect and dialect.materialize_constant) or arith.materialize)(b, value)

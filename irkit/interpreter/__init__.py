@@ -1,0 +1,23 @@
+"""Runs IR on NumPy. It folds constants, and is the oracle that passes are tested against.
+
+The meaning of each op is a function in the file named after its dialect.
+"""
+
+from irkit.interpreter import (  # noqa: F401
+    affine,
+    arith,
+    builtin,
+    cf,
+    func,
+    linalg,
+    loop,
+    math,
+    memref,
+    tensor,
+    vector,
+)
+from irkit.interpreter.arrays import Array
+from irkit.interpreter.entry import evaluate, run_function
+from irkit.interpreter.frame import Frame, OutOfSteps, elementwise, semantics
+
+__all__ = ["Array", "Frame", "OutOfSteps", "elementwise", "evaluate", "run_function", "semantics"]

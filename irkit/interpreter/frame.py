@@ -1,0 +1,170 @@
+"""Running ops one after another, and the table that says what each of them means.
+
+A failure that NumPy or a semantics function reports as a `ValueError`, an `IndexError` or an
+`ArithmeticError` becomes an `ExecutionError` at the op's location.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from irkit.interpreter.arrays import Array, storage
+from irkit.interpreter.expansion import expand_alone
+from irkit.ir import DYNAMIC, Block, Op, Region, Trait, Value
+from irkit.ir.attributes import FloatAttr, IntegerAttr
+from irkit.ir.diagnostics import Diagnostic, ExecutionError
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.symbols import nearest_table, symbols_of
+
+Semantics: TypeAlias = Callable[[Any, "Frame"], Any]
+"""Takes an op and its frame. Returns the op's one result, a list of results, or None."""
+
+SemanticsT = TypeVar("SemanticsT", bound=Semantics)
+
+_registered: dict[type[Op], Semantics] = {}
+_lanewise: set[type[Op]] = set()
+
+
+def semantics(*classes: type[Op], lanewise: bool = False) -> Callable[[SemanticsT], SemanticsT]:
+    """Register the meaning of op classes and their subclasses.
+
+    `lanewise` promises that the function also works when scalar operands are replaced by arrays
+    that broadcast together, which lets a linalg body run for all of its points at once.
+    """
+
+    def register(function: SemanticsT) -> SemanticsT:
+        _registered.update(dict.fromkeys(classes, function))
+        _lanewise.update(classes if lanewise else ())
+        return function
+
+    return register
+
+
+def elementwise(cls: type[Op], function: Callable[..., Any]) -> None:
+    """Give an op the meaning of a NumPy function of its operands."""
+    semantics(cls, lanewise=True)(lambda op, frame: function(*frame.all(op.operands)))
+
+
+def is_lanewise(op: Op) -> bool:
+    return Trait.CONSTANT in op.traits or not _lanewise.isdisjoint(type(op).__mro__)
+
+
+class OutOfSteps(ExecutionError):
+    """The program ran more ops than it was allowed."""
+
+
+def failure(op: Op, message: str) -> ExecutionError:
+    return ExecutionError(str(Diagnostic("error", message, op.location)).removeprefix("error: "))
+
+
+@dataclass
+class Machine:
+    """What all the calls of one run share."""
+
+    steps_left: float = math.inf
+    globals: dict[Op, Array] = field(default_factory=dict)
+    _symbols: dict[Op, dict[str, Op]] = field(default_factory=dict)
+
+    def step(self) -> None:
+        self.steps_left -= 1
+        if self.steps_left < 0:
+            raise OutOfSteps("the program takes too many steps")
+
+    def look_up(self, user: Op, name: str) -> Op:
+        table = nearest_table(user)
+        if table not in self._symbols:
+            self._symbols[table] = symbols_of(table)
+        return self._symbols[table][name]
+
+
+class Frame(dict[Value, Array]):
+    """The values of one call of a function."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.position: Sequence[Array] = ()  # within the innermost linalg op
+
+    def __missing__(self, value: Value) -> Array:
+        """An op that is evaluated by itself may still use constants defined around it."""
+        if not isinstance(value.owner, Op):
+            raise ValueError("uses a value that is not known")
+        self.execute(value.owner)
+        return self[value]
+
+    def all(self, values: Iterable[Value]) -> list[Array]:
+        return [self[value] for value in values]
+
+    def ints(self, values: Iterable[Value]) -> list[int]:
+        return [int(self[value]) for value in values]
+
+    def mixed(self, static: Iterable[int], dynamic: Iterable[Value]) -> list[int]:
+        """A list of sizes, with each DYNAMIC hole filled by the next value."""
+        holes = iter(dynamic)
+        return [int(self[next(holes)]) if number == DYNAMIC else number for number in static]
+
+    def execute(self, op: Op) -> None:
+        self.machine.step()
+        try:
+            results = (_registered.get(type(op)) or _inherited_semantics(op))(op, self)
+        except (ArithmeticError, IndexError, MemoryError, ValueError) as error:
+            raise failure(op, f"'{op.name}' op failed: {error}") from error
+        if isinstance(results, list):
+            self.update(zip(op.results, results, strict=True))
+        elif results is not None:
+            self[op.results[0]] = results
+
+    def enter(self, block: Block, arguments: Iterable[Array] = ()) -> Op:
+        """Run a block up to its terminator, and return that."""
+        self.update(zip(block.arguments, arguments, strict=True))
+        self.machine.step()
+        op = block.first
+        while op and op.next:
+            self.execute(op)
+            op = op.next
+        return block.terminator
+
+    def run(self, region: Region, arguments: Iterable[Array] = ()) -> list[Array]:
+        """Run a region, and return the operands of the terminator that leaves it.
+
+        The semantics of a branch returns the block to go to and that block's arguments.
+        """
+        terminator = self.enter(region.block, arguments)
+        while terminator.successors:
+            terminator = self.enter(*_inherited_semantics(terminator)(terminator, self))
+        return self.all(terminator.operands)
+
+
+def _inherited_semantics(op: Op) -> Semantics:
+    if known := next((_registered[c] for c in type(op).__mro__ if c in _registered), None):
+        return known
+    if Trait.CONSTANT in op.traits:
+        return constant
+    if hasattr(op, "expand"):
+        return _run_expansion
+    raise failure(op, f"'{op.name}' op cannot be interpreted")
+
+
+def constant(op: Op, frame: Frame) -> Array:
+    value = op.attributes["value"]
+    if isinstance(value, ElementsAttr):
+        return value.array
+    if isinstance(value, FloatAttr):  # by its bits, which a Python float would not keep for NaNs
+        return np.array(value.bits, f"u{value.type.width // 8}").view(storage(value.type))
+    if isinstance(value, IntegerAttr):
+        return np.array(value.value, storage(value.type))
+    raise ValueError(f"{value} is not a number or an array of numbers")
+
+
+def _run_expansion(op: Op, frame: Frame) -> list[Array]:
+    operands = frame.all(op.operands)
+    block, results = expand_alone(op, operands)
+    scratch = Frame(frame.machine)
+    scratch.update(zip(block.arguments, operands, strict=True))
+    for inner in block:
+        scratch.execute(inner)
+    return scratch.all(results)
