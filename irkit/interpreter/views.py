@@ -42,7 +42,7 @@ def window(op: Sliced, frame: Frame, array: Array, type: ShapedType) -> Array:
 def sliced(array: Array, slices: Iterable[slice]) -> Array:
     """Always a view, where plain indexing would turn an array of rank 0 into a scalar."""
     index: Any = (*slices, ...)
-    return array[index]
+    return np.asarray(array[index])
 
 
 def _range(offset: int, size: int, stride: int, extent: int) -> slice:

@@ -24,6 +24,10 @@ class Option:
     def name(self) -> str:
         return self.field.replace("_", "-")
 
+    @property
+    def type_text(self) -> str:
+        return _type_text(self.type)
+
     def parse(self, text: str | None) -> Any:
         """The value for `name=text`, or for a bare `name`. Raises `ValueError`."""
         if text is None and bool not in (self.type, *typing.get_args(self.type)):
@@ -60,6 +64,15 @@ def _default(field: dataclasses.Field[Any]) -> Any:
         if has_factory and callable(field.default_factory)
         else field.default
     )
+
+
+def _type_text(type: Any) -> str:
+    origin, arguments = typing.get_origin(type), typing.get_args(type)
+    if origin is Literal:
+        return "|".join(map(str, arguments))
+    if origin in (tuple, list, Sequence):
+        return f"{_type_text(arguments[0])},..."
+    return _type_text(arguments[0]) if arguments else str(type.__name__)
 
 
 def _parse(type: Any, text: str) -> Any:

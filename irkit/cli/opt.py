@@ -1,0 +1,203 @@
+"""Reads IR, runs passes on it and prints the result.
+
+Name passes as flags, such as --cse --linalg-tile='sizes=4,8', or give a --pass-pipeline.
+"""
+
+import contextlib
+import gc
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+from irkit.cli import listings
+from irkit.cli.command import Flags, report, run_command
+from irkit.cli.expectations import mismatches, read_expectations
+from irkit.cli.files import STANDARD_STREAM, Input, add_file_flags, write_output
+from irkit.cli.instruments import IRPrinter, Remarks, Statistics, Timing, add_instrument_flags
+from irkit.cli.ir_flags import add_ir_flags, load_plugins, printed, read_module
+from irkit.cli.reproducer import LocalReproducer, recorded_pipeline, reproducing
+from irkit.cli.roundtrip import verify_roundtrip
+from irkit.ir import CompileError, Op
+from irkit.ir.diagnostics import Diagnostic
+from irkit.rewrite import Instrumentation, PassManager, Placement, parse_pipeline
+from irkit.rewrite.passes import passes
+from irkit.rewrite.placement import placements_of
+
+SEPARATOR = "// -----"
+
+
+def make_flags() -> Flags:
+    flags = Flags("irkit-opt", __doc__)
+    add_file_flags(flags)
+    flags.add_argument("--pass-pipeline", "-p", metavar="TEXT", help="the passes to run")
+    for side in ("before", "after"):
+        flags.add_argument(
+            f"--insert-{side}",
+            action="append",
+            default=[],
+            metavar="PASS=PASSES",
+            help=f"run more passes just {side} one of the pipeline",
+        )
+    flags.switch("--list-passes", "list the passes and their options")
+    flags.switch("--show-dialects", "list the dialects")
+    flags.switch("--dump-pass-pipeline", "print the passes that will run")
+    flags.switch("--split-input-file", f"treat the parts between '{SEPARATOR}' lines separately")
+    flags.switch("--verify-diagnostics", "compare diagnostics with the expected-* comments")
+    flags.switch("--verify-each", "verify the IR after each pass (default: true)", default=True)
+    flags.switch("--verify-roundtrip", "check that the IR prints and parses back unchanged")
+    flags.switch("--verify-semantics", "check in the interpreter that no pass changes a result")
+    flags.add_argument(
+        "--mlir-pass-pipeline-crash-reproducer",
+        dest="reproducer",
+        metavar="FILE",
+        help="if a pass fails, write the input and the pipeline here",
+    )
+    flags.switch(
+        "--mlir-pass-pipeline-local-reproducer", "write only the failed pass and its input"
+    )
+    flags.switch("--run-reproducer", "run the pipeline that the input records")
+    flags.switch("--mlir-disable-threading", "accepted for mlir-opt's sake; passes use one thread")
+    add_ir_flags(flags)
+    add_instrument_flags(flags)
+    return flags
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # IR is millions of objects that stay alive; looking for cycles in them again and again would
+    # take as long as the passes do.
+    gc.set_threshold(200_000, 20, 100)
+    return run_command(lambda: _opt(arguments))
+
+
+def _opt(arguments: Sequence[str] | None) -> int:
+    flags = make_flags()
+    options, pass_flags = flags.read_known(arguments)
+    placements = [*placements_of(load_plugins(options)), *_placements(options)]
+    if options.list_passes or options.show_dialects:
+        listing = listings.list_passes() if options.list_passes else listings.show_dialects()
+        write_output(options.output, listing)
+        return 0
+
+    source = Input(options.input)
+    text = source.read_text() if options.run_reproducer else None
+    recorded = None if text is None else recorded_pipeline(text, source.name)
+    pipeline = parse_pipeline(_pipeline_text(flags, pass_flags, options.pass_pipeline, recorded))
+    manager = PassManager(pipeline, verify_each=options.verify_each, placements=placements)
+    if options.dump_pass_pipeline:
+        print(f"Pass Manager with {len(manager.passes)} passes:\n{manager}", file=sys.stderr)
+    return _Job(manager, options, source.name).run(source.read_text() if text is None else text)
+
+
+def _pipeline_text(flags: Flags, pass_flags: Sequence[tuple[str, str]], *others: str | None) -> str:
+    for name, _ in pass_flags:
+        if not passes.find(name):
+            raise flags.unknown(name, passes.names())
+    texts = [text for text in others if text is not None]
+    if pass_flags:
+        texts.append(
+            ",".join(f"{name}{{{value}}}" if value else name for name, value in pass_flags)
+        )
+    if len(texts) > 1:
+        raise CompileError(
+            "give only one of --pass-pipeline, --run-reproducer and flags for passes"
+        )
+    return "".join(texts)
+
+
+def _placements(options: Namespace) -> Iterator[Placement]:
+    for side in ("before", "after"):
+        for text in getattr(options, f"insert_{side}"):
+            neighbour, _, added = text.partition("=")
+            if not neighbour or not added:
+                raise CompileError(f"--insert-{side} takes PASS=PASSES, but got '{text}'")
+            yield Placement(added, within=None, **{side: neighbour})
+
+
+class _Job:
+    """Runs a pipeline on each part of one input."""
+
+    def __init__(self, manager: PassManager, options: Namespace, filename: str) -> None:
+        self.manager, self.options, self.filename = manager, options, filename
+        self.printer, self.timing, self.statistics = IRPrinter(options), Timing(), Statistics()
+        self.diagnostics: list[Diagnostic] = []  # those that --verify-diagnostics will judge
+        self.has_failed = False
+
+    def run(self, text: str) -> int:
+        options = self.options
+        parts = _split(text) if options.split_input_file else [(1, text)]
+        outputs = [self.run_part(part, first_line) for first_line, part in parts]
+        if options.output == STANDARD_STREAM or not self.has_failed:
+            write_output(options.output, f"{SEPARATOR}\n".join(outputs))
+        if options.mlir_pass_statistics:
+            sys.stderr.write(self.statistics.report())
+        if options.mlir_timing:
+            sys.stderr.write(self.timing.report())
+        return int(self.has_failed)
+
+    def run_part(self, text: str, first_line: int) -> str:
+        is_checked, output = self.options.verify_diagnostics, ""
+        expectations = read_expectations(text, self.filename, first_line) if is_checked else []
+        expects_remarks = any(expected.severity == "remark" for expected in expectations)
+        self.diagnostics.clear()
+        try:
+            with self.timing.measuring("Parser"):
+                module = read_module(text, self.filename, self.options, first_line)
+            self.transform(module, self.options.remarks or expects_remarks)
+            with self.timing.measuring("Output"):
+                output = printed(module, self.options)
+        except CompileError as error:
+            self.diagnostics.append(error.diagnostic) if is_checked else self.fail(error)
+        for mismatch in mismatches(expectations, self.diagnostics):
+            self.fail(CompileError(mismatch.message, mismatch.location))
+        return output
+
+    def transform(self, module: Op, with_remarks: bool) -> None:
+        options = self.options
+        self.manager.instrumentations = list(self.instrumentations(module, with_remarks))
+        with contextlib.ExitStack() as stack:
+            if options.reproducer and not options.mlir_pass_pipeline_local_reproducer:
+                stack.enter_context(reproducing(options.reproducer, module, str(self.manager)))
+            if options.verify_roundtrip and self.manager.passes:
+                verify_roundtrip(module, options.allow_unregistered_dialect)
+            self.manager.run(module)
+        if options.verify_roundtrip:
+            verify_roundtrip(module, options.allow_unregistered_dialect)
+
+    def instrumentations(self, module: Op, with_remarks: bool) -> Iterator[Instrumentation]:
+        """From the outermost to the innermost, so that the times are those of the passes alone."""
+        options = self.options
+        if options.reproducer and options.mlir_pass_pipeline_local_reproducer:
+            yield LocalReproducer(options.reproducer)
+        yield self.printer
+        if options.verify_semantics:
+            from irkit.interpreter.semantics_check import SemanticsCheck
+
+            yield SemanticsCheck(module, warn=lambda warning: print(warning, file=sys.stderr))
+        if with_remarks or options.remarks_filter:
+            yield Remarks(options.remarks_filter or "", self.show)
+        if options.mlir_pass_statistics:
+            yield self.statistics
+        yield self.timing
+
+    def show(self, remark: Diagnostic) -> None:
+        if self.options.verify_diagnostics:
+            self.diagnostics.append(remark)
+        else:
+            print(remark, file=sys.stderr)
+
+    def fail(self, error: CompileError) -> None:
+        report(error)
+        self.has_failed = True
+
+
+def _split(text: str) -> Iterator[tuple[int, str]]:
+    """Each part of the text, with the number of its first line."""
+    line = 1
+    for part in re.split(rf"^[ \t]*{SEPARATOR}[ \t\r]*$", text, flags=re.MULTILINE):
+        yield line, part
+        line += part.count("\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,89 @@
+"""The translations that `irkit-translate` offers. Each imports what it needs only when it runs."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from irkit.cli.files import STANDARD_STREAM, Input
+from irkit.cli.ir_flags import printed, read_module
+from irkit.cli.tf_flags import tf_arguments
+from irkit.ir import Op
+from irkit.ir.registry import Table
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a translation is asked to translate."""
+
+    input: Input
+    options: Namespace
+
+    def module(self) -> Op:
+        """The input, read as IR."""
+        return read_module(self.input.read_text(), self.input.name, self.options)
+
+    @contextmanager
+    def path(self) -> Iterator[str]:
+        """The input as a file or a folder, even if it comes from standard input."""
+        if self.input.path != STANDARD_STREAM:
+            yield self.input.path
+            return
+        import tempfile
+
+        with tempfile.NamedTemporaryFile(prefix="stdin-") as file:
+            file.write(self.input.read_bytes())
+            file.flush()
+            yield file.name
+
+
+Translation: TypeAlias = Callable[[Request], str | bytes]
+
+translations: Table[Translation] = Table("translation", __name__)
+
+
+def register_translation(name: str) -> Callable[[Translation], Translation]:
+    """Offer a function as `irkit-translate --name`. Its docstring is its help."""
+
+    def register(translation: Translation) -> Translation:
+        translations.add(name, translation)
+        return translation
+
+    return register
+
+
+@register_translation("import-tf")
+def import_tf(request: Request) -> str:
+    """A GraphDef, SavedModel or Keras file to the tf dialect."""
+    from irkit.frontend import import_tensorflow
+
+    arguments = tf_arguments(request.options)
+    with request.path() as path:
+        return printed(import_tensorflow(path, **arguments), request.options)
+
+
+@register_translation("describe")
+def describe_model(request: Request) -> str:
+    """A model's signatures, inputs, outputs and unsupported ops."""
+    from irkit.frontend import describe
+
+    arguments = tf_arguments(request.options)
+    with request.path() as path:
+        return describe(path, **arguments).rstrip("\n") + "\n"
+
+
+@register_translation("mlir-to-c")
+def mlir_to_c(request: Request) -> str:
+    """The result of the lower-to-c pipeline to one C file."""
+    from irkit.codegen import emit_c
+
+    return emit_c(request.module()).text
+
+
+@register_translation("export-upstream")
+def export_upstream(request: Request) -> str:
+    """IR to the text that mlir-opt reads."""
+    from irkit.syntax import export_upstream
+
+    return export_upstream(request.module())
