@@ -6,7 +6,9 @@ from irkit.ir.builder import Builder
 from irkit.ir.core import Block, Op, Region, Value
 from irkit.ir.declaration import (
     Attr,
+    Bodies,
     Body,
+    DefaultAttr,
     Operand,
     Operands,
     OptionalAttr,
@@ -29,9 +31,11 @@ __all__ = [
     "Attr",
     "Attribute",
     "Block",
+    "Bodies",
     "Body",
     "Builder",
     "CompileError",
+    "DefaultAttr",
     "Dialect",
     "Effect",
     "Expr",

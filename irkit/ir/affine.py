@@ -18,6 +18,7 @@ from typing import Any, TypeAlias
 
 from irkit.ir.attributes import Attribute
 from irkit.ir.interning import Interned
+from irkit.ir.types import DYNAMIC
 
 Expr: TypeAlias = "int | AffineExpr"
 
@@ -247,8 +248,38 @@ class AffineMap(Attribute):
     def is_identity(self) -> bool:
         return self.results == dims(self.num_dims)
 
+    def strided_form(self) -> tuple[tuple[int, ...], int]:
+        if len(self.results) != 1:
+            return super().strided_form()
+        expr = substitute(self.results[0], {})
+        strides, offset = [0] * self.num_dims, expr if isinstance(expr, int) else expr.constant
+        for term, scale in () if isinstance(expr, int) else expr.terms:
+            axes = dims_in(variable(term))
+            if not axes:
+                offset = DYNAMIC
+            elif isinstance(term, Dim):
+                strides[term.position] = scale
+            elif len(axes) == 1 and isinstance(term, Nonlinear) and term.operator == "*":
+                strides[axes.pop()] = DYNAMIC
+            else:
+                return super().strided_form()
+        return tuple(strides), offset
+
+    def inputs_text(self) -> str:
+        symbols = ", ".join(f"s{i}" for i in range(self.num_symbols))
+        return f"({', '.join(f'd{i}' for i in range(self.num_dims))})[{symbols}]".removesuffix("[]")
+
     def __str__(self) -> str:
-        inputs = f"({', '.join(f'd{i}' for i in range(self.num_dims))})"
-        if self.num_symbols:
-            inputs += f"[{', '.join(f's{i}' for i in range(self.num_symbols))}]"
-        return f"affine_map<{inputs} -> ({', '.join(map(str, self.results))})>"
+        return f"affine_map<{self.inputs_text()} -> ({', '.join(map(str, self.results))})>"
+
+
+class IntegerSet(Attribute):
+    """The points at which each result of a map is zero, or at least zero."""
+
+    constraints: AffineMap
+    is_equality: tuple[bool, ...]
+
+    def __str__(self) -> str:
+        pairs = zip(self.constraints.results, self.is_equality, strict=True)
+        texts = (f"{expr} {'==' if is_equality else '>='} 0" for expr, is_equality in pairs)
+        return f"affine_set<{self.constraints.inputs_text()} : ({', '.join(texts)})>"

@@ -28,6 +28,10 @@ def name_text(name: str) -> str:
 class Attribute(Interned):
     """Constant data attached to an op."""
 
+    def short_text(self) -> str:
+        """The spelling in a list or a type, where the type of an i64 is left out."""
+        return str(self)
+
     def strided_form(self) -> tuple[tuple[int, ...], int]:
         """The strides and the offset that this attribute means as the layout of a memref."""
         raise ValueError(f"{self} is not a strided layout")
@@ -46,6 +50,9 @@ class IntegerAttr(Attribute):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "value", wrap_integer(int(self.value), self.type))
+
+    def short_text(self) -> str:
+        return str(self).removesuffix(" : i64")
 
     def __str__(self) -> str:
         if self.type is i1:
@@ -97,17 +104,17 @@ class ArrayAttr(Attribute):
     items: tuple[Attribute, ...]
 
     def __str__(self) -> str:
-        return f"[{', '.join(str(item).removesuffix(' : i64') for item in self.items)}]"
+        return f"[{', '.join(item.short_text() for item in self.items)}]"
 
 
 class DenseArrayAttr(Attribute):
-    """A flat list of integers: `array<i64: 1, 2>`."""
+    """A flat list of numbers: `array<i64: 1, 2>`. Floats are held as bits."""
 
     values: tuple[int, ...]
     element: Type = i64
 
     def __str__(self) -> str:
-        texts = (str(bool(v)).lower() if self.element is i1 else str(v) for v in self.values)
+        texts = (scalar_text(value, self.element) for value in self.values)
         return f"array<{self.element}{': ' if self.values else ''}{', '.join(texts)}>"
 
 
@@ -153,12 +160,38 @@ class OpaqueAttr(Attribute):
         return f"#{self.name}" if self.body is None else f"#{self.name}<{self.body}>"
 
 
+class TypedAttr(Attribute):
+    """A string or a dialect's attribute that is followed by a type."""
+
+    value: Attribute
+    type: Type
+
+    def __str__(self) -> str:
+        return f"{self.value} : {self.type}"
+
+
+class VerbatimAttr(Attribute):
+    """A builtin attribute that irkit only carries along: `sparse<...>`, `distinct[0]<...>`, `loc(...)`."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def scalar_text(bits: int, type: Type) -> str:
+    """The literal for a number given by its bits, without its type."""
+    if isinstance(type, FloatType):
+        return float_text(bits, type)
+    return str(bool(bits)).lower() if type is i1 else str(wrap_integer(bits, type))
+
+
 def wrap_integer(value: int, type: Type) -> int:
     """Reduce `value` to the range of `type`. Signless integers, but for i1, read as signed."""
     width, sign = (type.width, type.sign) if isinstance(type, IntegerType) else (64, "")
     value &= (1 << width) - 1
     is_signed = sign == "s" or (not sign and width > 1)
-    return value - (1 << width) if is_signed and value >> (width - 1) else value
+    return value - (1 << width) if is_signed and 2 * value >> width else value
 
 
 def scalar_attribute(value: float, type: Type) -> IntegerAttr | FloatAttr:

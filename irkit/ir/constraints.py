@@ -34,9 +34,7 @@ def like(scalar: Constraint) -> Constraint:
     """A scalar, or a vector or tensor of such scalars."""
     return Constraint(
         f"{scalar.description}-like",
-        lambda type: (
-            not isinstance(type, types.MemRefType) and scalar.accepts(types.element_of(type))
-        ),
+        lambda type: not AnyMemRef.accepts(type) and scalar.accepts(types.element_of(type)),
     )
 
 
@@ -52,4 +50,6 @@ BoolLike, FloatLike, IntegerLike = like(Bool), like(Float), like(Integer)
 AnyTensor = instance_of("a tensor", types.TensorType, types.UnrankedTensorType)
 RankedTensor = instance_of("a ranked tensor", types.TensorType)
 MemRef = instance_of("a memref", types.MemRefType)
+AnyMemRef = instance_of("a memref", types.MemRefType, types.UnrankedMemRefType)
+Complex = instance_of("complex", types.ComplexType)
 Vector = instance_of("a vector", types.VectorType)

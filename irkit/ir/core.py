@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
@@ -84,6 +85,8 @@ class Op(metaclass=_Slotted):
     name: ClassVar[str]
     traits: ClassVar[frozenset[Trait]] = frozenset()
     declaration: ClassVar[Declaration]
+    format: ClassVar[str | None] = None  # its custom syntax: see `irkit.syntax.formats`
+    default_dialect: ClassVar[str] = ""  # the ops directly inside it may leave out this prefix
 
     def __init__(
         self,
@@ -117,6 +120,10 @@ class Op(metaclass=_Slotted):
 
     def verify_symbol_uses(self, symbols: Mapping[str, Op]) -> None:
         """Like `verify`, for rules about the symbols that this op names."""
+
+    def suggested_name(self) -> str | None:
+        """What to call the op's one result in the text, in place of a number."""
+        return None
 
     def error(self, message: str) -> CompileError:
         return CompileError(f"'{self.name}' op {message}", self.location)
@@ -238,6 +245,10 @@ class Op(metaclass=_Slotted):
 
     def __repr__(self) -> str:
         return f"<{self.name} op>"
+
+    def __str__(self) -> str:
+        # The printer is a layer above, so it is found at run time, like the dialects.
+        return str(importlib.import_module("irkit.syntax").print_op(self)).rstrip()
 
 
 class Block:

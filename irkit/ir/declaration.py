@@ -134,11 +134,31 @@ class OptionalAttr(Attr[T | None]):
         super().__init__(nullable, None, key=key)
 
 
+class DefaultAttr(Attr[T]):
+    """An attribute that is not stored at its default, but that the generic form always shows."""
+
+    def store(self, attributes: dict[str, Attribute], value: T) -> None:
+        if value == self.default:
+            attributes.pop(self.key, None)
+        else:
+            super().store(attributes, value)
+
+
 class Body(Part[Region]):
-    """A region."""
+    """A region. Its text may leave out the op named `terminator` when that passes no values."""
+
+    def __init__(self, *, terminator: str | None = None) -> None:
+        self.terminator = terminator
 
     def read(self, op: Op) -> Region:
         return op.regions[op.declaration.regions.index(self)]
+
+
+class Bodies(Part[tuple[Region, ...]]):
+    """Any number of regions, after those declared with `Body`."""
+
+    def read(self, op: Op) -> tuple[Region, ...]:
+        return op.regions[len(op.declaration.regions) :]
 
 
 class Successor(Part[Block]):
@@ -152,12 +172,14 @@ class Declaration:
     def __init__(self, cls: type[Op], format: str | None = None) -> None:
         members = {name: part for base in cls.__mro__[::-1] for name, part in vars(base).items()}
         self.parts = {name: part for name, part in members.items() if isinstance(part, Part)}
-        self.format = format
+        inherited = members["format"]
+        self.format = format or (inherited if isinstance(inherited, str) else None)
         parts = self.parts.values()
         self.operands = [p for p in parts if isinstance(p, ValuePart) and not p.is_result]
         self.results = [p for p in parts if isinstance(p, ValuePart) and p.is_result]
         self.attributes = [part for part in parts if isinstance(part, Attr)]
         self.regions = [part for part in parts if isinstance(part, Body)]
+        self.more_regions = next((part for part in parts if isinstance(part, Bodies)), None)
         self.successors = [part for part in parts if isinstance(part, Successor)]
         self.is_segmented = sum(part.variadic for part in self.operands) > 1
         self._fixed_spans = {
@@ -201,6 +223,7 @@ class Declaration:
         if self.is_segmented:
             attributes[SEGMENT_SIZES] = DenseArrayAttr(tuple(map(len, groups.values())), i32)
         regions = [parts.get(part.name) or Region() for part in self.regions]
+        regions += parts.get(self.more_regions.name, ()) if self.more_regions else ()
         return (
             [value for group in groups.values() for value in group],
             [type for part in self.results for type in types[part.name]],
@@ -252,7 +275,9 @@ class Declaration:
             ("region", len(self.regions), len(op.regions)),
             ("successor", len(self.successors), len(op.successors)),
         ):
-            if declared != count:
+            if declared > count or (
+                declared < count and not (noun == "region" and self.more_regions)
+            ):
                 raise op.error(f"requires {declared} {noun}s, but has {count}")
 
 

@@ -7,8 +7,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from irkit.ir.attributes import Attribute, FloatAttr, IntegerAttr, scalar_attribute
+from irkit.ir.attributes import (
+    Attribute,
+    FloatAttr,
+    IntegerAttr,
+    name_text,
+    quoted,
+    scalar_attribute,
+    scalar_text,
+)
 from irkit.ir.diagnostics import CompileError
+from irkit.ir.floats import STRUCT_CODES
 from irkit.ir.types import (
     ComplexType,
     FloatType,
@@ -29,6 +38,9 @@ if TYPE_CHECKING:
 # Arrays up to this size print in place, where they can be read; larger ones become resources.
 MAX_INLINE_ELEMENTS = 64
 
+# As in MLIR, a `dense<...>` with more elements than this prints as a string of hex digits.
+_MAX_LISTED_ELEMENTS = 100
+
 
 class ElementsAttr(Attribute):
     """A constant tensor or vector."""
@@ -48,7 +60,7 @@ class DenseAttr(ElementsAttr):
 
     def __post_init__(self) -> None:
         first = self.data[: byte_width(self.type.element)]
-        if self.data == first * self.type.size:
+        if self.data.count(first) * len(first) == len(self.data):
             object.__setattr__(self, "data", first)
 
     @staticmethod
@@ -76,15 +88,61 @@ class DenseAttr(ElementsAttr):
             return flat.reshape(self.type.shape)
         return np.broadcast_to(flat.reshape(()), self.type.shape)
 
+    @property
+    def is_splat(self) -> bool:
+        return len(self.data) == byte_width(self.type.element)
+
+    def literal(self) -> str:
+        """The spelling without the type."""
+        element = self.type.element
+        part = element.element if isinstance(element, ComplexType) else element
+        step = byte_width(part)
+        fills_bytes = getattr(part, "width", 64) == 8 * step
+        if self.type.size > _MAX_LISTED_ELEMENTS and fills_bytes and not self.is_splat:
+            return f'dense<"0x{self.data.hex().upper()}">'
+        chunks = (self.data[start : start + step] for start in range(0, len(self.data), step))
+        texts = [scalar_text(int.from_bytes(chunk, "little"), part) for chunk in chunks]
+        if part is not element:
+            texts = [f"({re},{im})" for re, im in zip(texts[::2], texts[1::2], strict=True)]
+        return _dense_literal(texts, self.type.shape)
+
+    def __str__(self) -> str:
+        return f"{self.literal()} : {self.type}"
+
+
+class DenseStringsAttr(ElementsAttr):
+    """`dense<["a", "b"]>`: the strings in row-major order, or one if all are equal."""
+
+    strings: tuple[str, ...]
+
+    @property
+    def array(self) -> NDArray[Any]:
+        import numpy as np
+
+        flat = np.array([text.encode(errors="surrogateescape") for text in self.strings], object)
+        if flat.size == self.type.size:
+            return flat.reshape(self.type.shape)
+        return np.broadcast_to(flat.reshape(()), self.type.shape)
+
+    def __str__(self) -> str:
+        return f"{_dense_literal(list(map(quoted, self.strings)), self.type.shape)} : {self.type}"
+
+
+def _dense_literal(texts: list[str], shape: tuple[int, ...]) -> str:
+    for size in reversed(shape) if len(texts) > 1 else ():
+        texts = [f"[{', '.join(texts[at : at + size])}]" for at in range(0, len(texts), size)]
+    return f"dense<{''.join(texts)}>"
+
 
 class Blob:
     """The bytes of a resource. Attributes share it, and it is equal only to itself."""
 
-    __slots__ = ("data", "name")
+    __slots__ = ("alignment", "data", "name")
 
     def __init__(self, data: bytes | NDArray[Any] | None, name: str = "blob") -> None:
         self.data = data  # None where the text gave the resource no contents
         self.name = name
+        self.alignment = 64  # only recorded, for other tools that read the text
 
 
 class DenseResourceAttr(ElementsAttr):
@@ -99,6 +157,9 @@ class DenseResourceAttr(ElementsAttr):
 
     def __hash__(self) -> int:
         return hash(self.fields)
+
+    def __str__(self) -> str:
+        return f"dense_resource<{name_text(self.blob.name)}> : {self.type}"
 
     @property
     def array(self) -> NDArray[Any]:
@@ -137,7 +198,8 @@ def dtype_of(element: Type) -> np.dtype[Any]:
         bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
         return bfloat16
     kinds = {IndexType: "i", IntegerType: "i", FloatType: "f", ComplexType: "c"}
-    if type(element) not in kinds:
+    is_exotic = isinstance(element, FloatType) and element not in STRUCT_CODES
+    if type(element) not in kinds or is_exotic:
         raise CompileError(f"values of type {element} cannot be held in an array")
     is_unsigned = isinstance(element, IntegerType) and element.sign == "u"
     return np.dtype(f"{'u' if is_unsigned else kinds[type(element)]}{byte_width(element)}")

@@ -22,6 +22,7 @@ class Kind(Generic[T]):
     read: Callable[[Any], T] = from_attribute
     write: Callable[[Any], Attribute] = to_attribute
     cases: tuple[str, ...] = ()  # the keywords of an enumeration
+    spelling: str = "attribute"  # how it is written in an op's format: see `syntax.spellings`
 
 
 def instance_of(description: str, cls: type[A]) -> Kind[A]:
@@ -35,6 +36,7 @@ def array_of(item: Kind[T]) -> Kind[tuple[T, ...]]:
         lambda a: isinstance(a, attrs.ArrayAttr) and all(map(item.accepts, a.items)),
         lambda a: tuple(map(item.read, a.items)),
         lambda values: attrs.ArrayAttr(tuple(map(item.write, values))),
+        spelling="array",
     )
 
 
@@ -43,6 +45,7 @@ def integer(type: types.Type) -> Kind[int]:
         f"an integer of type {type}",
         lambda a: isinstance(a, attrs.IntegerAttr) and a.type is type,
         write=lambda value: attrs.IntegerAttr(value, type),
+        spelling="integer",
     )
 
 
@@ -59,6 +62,7 @@ def dense_array(element: types.Type) -> Kind[tuple[int, ...]]:
         f"an array<{element}>",
         lambda a: isinstance(a, attrs.DenseArrayAttr) and a.element is element,
         write=lambda values: attrs.DenseArrayAttr(tuple(values), element),
+        spelling="integers",
     )
 
 
@@ -70,6 +74,7 @@ def numbered_enum(*cases: str) -> Kind[str]:
         lambda a: str(cases[a.value]),
         lambda case: attrs.IntegerAttr(cases.index(case)),
         cases,
+        "keyword",
     )
 
 
@@ -83,6 +88,7 @@ def dialect_enum(name: str, *cases: str) -> Kind[str]:
         lambda a: str(a.body),
         lambda case: attrs.OpaqueAttr(name, case),
         cases,
+        "angled",
     )
 
 
@@ -94,17 +100,26 @@ INTS = dense_array(types.i64)
 BOOL: Kind[bool] = Kind(
     "a boolean", lambda a: isinstance(a, attrs.IntegerAttr) and a.type is types.i1
 )
-STRING: Kind[str] = Kind("a string", lambda a: isinstance(a, attrs.StringAttr))
-TYPE: Kind[types.Type] = Kind("a type", lambda a: isinstance(a, attrs.TypeAttr))
+STRING: Kind[str] = Kind("a string", lambda a: isinstance(a, attrs.StringAttr), spelling="string")
+NAME: Kind[str] = Kind("a string", STRING.accepts, spelling="name")  # written `@name`
+VISIBILITY: Kind[str] = Kind(
+    "public, private or nested",
+    lambda a: STRING.accepts(a) and a.value in VISIBILITY.cases,
+    cases=("public", "private", "nested"),
+    spelling="keyword",
+)
+TYPE: Kind[types.Type] = Kind("a type", lambda a: isinstance(a, attrs.TypeAttr), spelling="type")
 FLAG: Kind[bool] = Kind(
     "a unit attribute",
     lambda a: isinstance(a, attrs.UnitAttr),
     lambda a: True,
     lambda value: attrs.UnitAttr(),
+    spelling="flag",
 )
 SYMBOL: Kind[str] = Kind(
     "a symbol reference",
     lambda a: isinstance(a, attrs.SymbolRefAttr),
     lambda a: str(a.name),
     attrs.SymbolRefAttr,
+    spelling="symbol",
 )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from irkit.ir.attributes import Attribute, quoted
+
 
 @dataclass(frozen=True, slots=True)
 class Location:
@@ -20,6 +22,10 @@ class Location:
         """The place in a text to show in a diagnostic."""
         return None
 
+    def __str__(self) -> str:
+        """The spelling inside `loc(...)`."""
+        return "unknown"
+
 
 @dataclass(frozen=True, slots=True)
 class FileLocation(Location):
@@ -31,6 +37,25 @@ class FileLocation(Location):
     @property
     def position(self) -> FileLocation:
         return self
+
+    def __str__(self) -> str:
+        return f"{quoted(self.file)}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class FileRange(FileLocation):
+    end: str = ""  # ":column" or "line:column"
+
+    def __str__(self) -> str:
+        return f"{FileLocation.__str__(self)} to {self.end}"
+
+
+@dataclass(frozen=True, slots=True)
+class ImpliedPosition(FileLocation):
+    """Where an op stands in a text that gave it a location with no position. It never prints."""
+
+    def __str__(self) -> str:
+        return "unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +71,31 @@ class NameLocation(Location):
     def position(self) -> FileLocation | None:
         return self.child.position
 
+    def __str__(self) -> str:
+        return f"{quoted(self.name)}({self.child})".removesuffix("(unknown)")
+
+
+@dataclass(frozen=True, slots=True)
+class CallSiteLocation(Location):
+    callee: Location
+    caller: Location
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.callee.nodes
+
+    @property
+    def position(self) -> FileLocation | None:
+        return self.callee.position or self.caller.position
+
+    def __str__(self) -> str:
+        return f"callsite({self.callee} at {self.caller})"
+
 
 @dataclass(frozen=True, slots=True)
 class FusedLocation(Location):
     parts: tuple[Location, ...]
+    metadata: Attribute | None = None
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -57,7 +103,11 @@ class FusedLocation(Location):
 
     @property
     def position(self) -> FileLocation | None:
-        return next((part.position for part in self.parts if part.position), None)
+        return next(filter(None, (part.position for part in self.parts)), None)
+
+    def __str__(self) -> str:
+        metadata = f"<{self.metadata}>" if self.metadata else ""
+        return f"fused{metadata}[{', '.join(map(str, self.parts))}]"
 
 
 UNKNOWN = Location()

@@ -102,6 +102,17 @@ def dialect_of(op: Op) -> Dialect | None:
     return dialects.find(op.name.partition(".")[0])
 
 
+UPSTREAM_NAMES = {"loop": "scf"}
+"""The dialects that MLIR knows by another name. Both names are read."""
+
+_OWN_NAMES = {upstream: own for own, upstream in UPSTREAM_NAMES.items()}
+
+
+def find_dialect(op_name: str) -> Dialect | None:
+    prefix = op_name.partition(".")[0]
+    return dialects.find(_OWN_NAMES.get(prefix, prefix))
+
+
 def find_op(name: str) -> type[Op] | None:
-    dialect = dialects.find(name.partition(".")[0])
-    return dialect.ops.get(name) if dialect else None
+    dialect = find_dialect(name)
+    return dialect.ops.get(f"{dialect.name}.{name.partition('.')[2]}") if dialect else None

@@ -4,6 +4,8 @@ from enum import Enum, IntEnum, auto
 
 
 class Trait(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and traits are asked for often
+
     PURE = auto()  # no effect but its results
     MAY_TRAP = auto()  # undefined for some operands, so it must not be hoisted out of a guard
     READS_MEMORY = auto()  # no effect but its results, which depend on memory
@@ -18,6 +20,7 @@ class Trait(Enum):
     ISOLATED = auto()  # its regions use no value from outside
     SYMBOL = auto()  # is named by its `sym_name` attribute
     SYMBOL_TABLE = auto()  # the symbols in its region have different names
+    UNREGISTERED = auto()  # nothing is known of it: it may be a terminator, or hold a graph
 
 
 class Effect(IntEnum):

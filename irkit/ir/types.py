@@ -56,6 +56,18 @@ class ComplexType(Type):
         return f"complex<{self.element}>"
 
 
+class NoneType(Type):
+    def __str__(self) -> str:
+        return "none"
+
+
+class TupleType(Type):
+    items: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        return f"tuple<{', '.join(map(str, self.items))}>"
+
+
 class FunctionType(Type):
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
@@ -102,17 +114,22 @@ class ShapedType(Type):
     def with_element(self, element: Type) -> Self:
         return replace(self, element=element)
 
-    def _spell(self, keyword: str, *extras: object) -> str:
+    def _spell(self, keyword: str, *extras: Attribute | None) -> str:
         sizes = "".join(f"{extent_text(size)}x" for size in self.shape)
-        trailer = "".join(f", {extra}" for extra in extras if extra is not None)
-        return f"{keyword}<{sizes}{self.element}{trailer}>"
+        return f"{keyword}<{sizes}{self.element}{_trailer(*extras)}>"
+
+
+def _trailer(*extras: Attribute | None) -> str:
+    return "".join(f", {extra.short_text()}" for extra in extras if extra is not None)
 
 
 class TensorType(ShapedType):
     """An immutable array with no address."""
 
+    encoding: Attribute | None = None
+
     def __str__(self) -> str:
-        return self._spell("tensor")
+        return self._spell("tensor", self.encoding)
 
 
 class UnrankedTensorType(Type):
@@ -125,8 +142,13 @@ class UnrankedTensorType(Type):
 class VectorType(ShapedType):
     """An array that lives in registers."""
 
+    scalable: tuple[int, ...] = ()  # the axes whose size is a multiple of the one given
+
     def __str__(self) -> str:
-        return self._spell("vector")
+        sizes = (
+            f"[{n}]x" if axis in self.scalable else f"{n}x" for axis, n in enumerate(self.shape)
+        )
+        return f"vector<{''.join(sizes)}{self.element}>"
 
 
 class MemRefType(ShapedType):
@@ -147,19 +169,30 @@ class MemRefType(ShapedType):
         return self.layout.strided_form()[1] if self.layout else 0
 
 
+class UnrankedMemRefType(Type):
+    element: Type
+    space: Attribute | None = None
+
+    def __str__(self) -> str:
+        return f"memref<*x{self.element}{_trailer(self.space)}>"
+
+
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
     suffixes = (shape[axis + 1 :] for axis in range(len(shape)))
     return tuple(DYNAMIC if DYNAMIC in suffix else math.prod(suffix) for suffix in suffixes)
 
 
+_ARRAYS = (ShapedType, UnrankedTensorType, UnrankedMemRefType)
+
+
 def element_of(type: Type) -> Type:
     """The element type of an array type; a scalar type is its own."""
-    return type.element if isinstance(type, ShapedType | UnrankedTensorType) else type
+    return type.element if isinstance(type, _ARRAYS) else type
 
 
 def with_element(type: Type, element: Type) -> Type:
     """The type that has the shape of `type`, if any, and the given elements."""
-    if isinstance(type, ShapedType | UnrankedTensorType):
+    if isinstance(type, _ARRAYS):
         return replace(type, element=element)
     return element
 

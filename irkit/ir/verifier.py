@@ -1,6 +1,6 @@
 """Checks that IR is well formed: declared structure, dominance, terminators and symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 from irkit.ir.core import Block, Op, Region, Value
 from irkit.ir.diagnostics import CompileError, Diagnostic
@@ -13,13 +13,23 @@ def verify(root: Op) -> None:
     """Raise a `CompileError` at the first op in or under `root` that breaks a rule."""
     ops = root.walk()
     # An op's own rules may look at its neighbours, so all must have their declared form first.
+    checked = set()
     for op in ops:
-        op.declaration.verify(op)
+        if (signature := _signature(op)) not in checked:
+            op.declaration.verify(op)
+            checked.add(signature)
     _verify_scopes(root, {value for value in root.used_values() if root.parent})
     for op in ops:
         op.verify()
     outer = next((op for op in root.ancestors() if Trait.SYMBOL_TABLE in op.traits), None)
     _verify_symbols(root, symbols_of(outer) if outer else {})
+
+
+def _signature(op: Op) -> Hashable:
+    """All that a declaration's checks look at. Most ops of a module share it with another."""
+    types = [value.type for value in op.operands + op.results]
+    counts = len(op.results), len(op.regions), len(op.successors)
+    return type(op), counts, *types, *op.attributes.items()
 
 
 def _verify_scopes(op: Op, visible: set[Value]) -> None:
@@ -36,9 +46,11 @@ def _verify_scopes(op: Op, visible: set[Value]) -> None:
 
 def _verify_region(region: Region, visible: set[Value]) -> None:
     dominators = immediate_dominators(region) if len(region.blocks) > 1 else {}
+    # The ops in one block of an unknown op may be the nodes of a graph, in any order.
+    is_graph = region.parent and Trait.UNREGISTERED in region.parent.traits and not dominators
     for block in region.blocks:
         added = [value for other in _earlier_blocks(block, dominators) for value in _defined(other)]
-        added += block.arguments
+        added += _defined(block) if is_graph else block.arguments
         visible.update(added)
         for op in block:
             _verify_scopes(op, visible)
@@ -79,11 +91,11 @@ def _verify_terminator(owner: Op, block: Block) -> None:
                 raise op.error("branches to a block of another region")
             if successor is block.parent.block:
                 raise op.error("branches to the entry block")
-    if Trait.NO_TERMINATOR in owner.traits:
+    if Trait.NO_TERMINATOR in owner.traits or Trait.UNREGISTERED in owner.traits:
         return
     if not block.last:
         raise owner.error("has an empty block, where a terminator is required")
-    if Trait.TERMINATOR not in block.last.traits:
+    if block.last.traits.isdisjoint((Trait.TERMINATOR, Trait.UNREGISTERED)):
         raise CompileError(
             f"block with no terminator, has '{block.last.name}'", block.last.location
         )

@@ -1,0 +1,7 @@
+"""Bounds on what a text may hold. They lie far above real files, and below Python's recursion."""
+
+MAX_REGION_DEPTH = 128
+MAX_NESTING = 64  # of types, attributes, locations and affine expressions
+MAX_RANK = 64  # NumPy's
+MAX_INTEGER_WIDTH = 4096
+MAX_EXPANSION = 10_000_000  # the parts of one type or attribute, with its aliases written out
