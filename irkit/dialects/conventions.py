@@ -16,6 +16,9 @@ NODES = "irkit.nodes"
 KERNEL = "irkit.kernel"
 """On a function made by `form-kernels`. It has no effects but its results, and is never inlined."""
 
+CONSTANT = "irkit.constant"
+"""On an argument of a kernel: every call passes a constant, so its layout can be chosen freely."""
+
 RESULT = "bufferize.result"
 """On an argument: a buffer that the function fills, in place of returning a tensor."""
 

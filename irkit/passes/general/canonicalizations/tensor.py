@@ -97,8 +97,8 @@ def insert_whole(op: tensor.InsertSlice, rewriter: Rewriter) -> Value | None:
 @dialect.canonicalization
 @pattern(tensor.ExtractSlice)
 def slice_of_empty(op: tensor.ExtractSlice, rewriter: Rewriter) -> Value | None:
-    """empty[box] -> empty"""
-    if not op.source.defined_by(tensor.Empty):
+    """empty[box] -> empty, unless the box is to be filled and put back in place"""
+    if not op.source.defined_by(tensor.Empty) or not op.source.sole_user:
         return None
     return rewriter.value(tensor.Empty, op.sizes, result=op.result.type)
 

@@ -1,0 +1,43 @@
+"""Placing buffers in one arena, so that those never needed at the same time share memory."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+ALIGNMENT = 64  # a cache line: no vector straddles two, and no two threads share one
+
+
+@dataclass(frozen=True)
+class Need:
+    """So many bytes, from one moment up to and including another."""
+
+    size: int
+    first: int
+    last: int
+
+
+def aligned(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def place(needs: Sequence[Need]) -> tuple[list[int], int]:
+    """An offset for each need, and the size of the arena.
+
+    The largest come first, each into the lowest gap that is free for all of its time."""
+    offsets = [0] * len(needs)
+    placed_at: dict[int, list[int]] = {}  # the needs placed so far that are live at each moment
+    moments = sorted({need.first for need in needs})
+    for index in sorted(range(len(needs)), key=lambda i: -needs[i].size):
+        need, offset = needs[index], 0
+        # Two spans overlap exactly if one of them holds the moment at which the other begins.
+        during = moments[bisect_left(moments, need.first) : bisect_right(moments, need.last)]
+        neighbours = {other for moment in during for other in placed_at.get(moment, ())}
+        for start, size in sorted((offsets[other], needs[other].size) for other in neighbours):
+            if offset + need.size <= start:
+                break
+            offset = max(offset, aligned(start + size))
+        offsets[index] = offset
+        for moment in during:
+            placed_at.setdefault(moment, []).append(index)
+    ends = (offset + need.size for offset, need in zip(offsets, needs, strict=True))
+    return offsets, aligned(max(ends, default=0))

@@ -1,0 +1,114 @@
+"""Which buffer holds each tensor of a function, and whether an op may overwrite it in place.
+
+The function is walked once, in order. An op may write into the buffer of its destination unless a
+tensor that lives there is still to be read; in that case it gets a copy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from irkit.dialects import func, memref, shapes, tensor
+from irkit.dialects.views import Slice, View
+from irkit.ir import Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
+from irkit.passes.buffers.timeline import Timeline
+from irkit.passes.linalg.extents import upper_bound
+
+
+def buffer_type(type: Type) -> Type:
+    return MemRefType(type.shape, type.element) if isinstance(type, TensorType) else type
+
+
+def allocate(b: Builder, sizes: Sequence[Expr], element: Type) -> Value:
+    """A partial tile gets the buffer of a whole one, whose size and strides are static."""
+    bounds = [size if (bound := upper_bound(size)) is None else bound for size in sizes]
+    buffer = memref.alloc(b, bounds, element)
+    if bounds == list(sizes):
+        return buffer
+    return memref.subview(b, buffer, Slice.of([0] * len(sizes), sizes))
+
+
+def allocate_like(b: Builder, buffer: Value) -> Value:
+    return allocate(b, shapes.sizes_of(b, buffer), buffer.shaped_type.element)
+
+
+def dense_copy(b: Builder, buffer: Value) -> Value:
+    copy = memref.alloc(b, shapes.sizes_of(b, buffer), buffer.shaped_type.element)
+    b.op(memref.Copy, buffer, copy)
+    return copy
+
+
+class Buffers:
+    def __init__(self, function: func.Func, globals: Mapping[Attribute, str]) -> None:
+        self.globals = globals  # the symbol of each constant
+        self.timeline = Timeline(function)
+        self.values: dict[Value, Value] = {}  # from the function on tensors to the one on buffers
+        self._tenants: dict[Value, list[Value]] = {}  # the tensors in each allocation
+        self._slices: dict[Value, tuple[Value, Slice]] = {}  # how each subview was cut
+
+    def __getitem__(self, value: Value) -> Value:
+        return self.values[value]
+
+    def all(self, values: Sequence[Value]) -> list[Value]:
+        return [self.values[value] for value in values]
+
+    def bind(self, old: Value, new: Value) -> None:
+        self.values[old] = new
+        if isinstance(old.type, TensorType):
+            self._tenants.setdefault(memref.root_buffer(new), []).append(old)
+
+    def bind_all(self, old: Sequence[Value], new: Sequence[Value]) -> None:
+        for pair in zip(old, new, strict=True):
+            self.bind(*pair)
+
+    def slice(self, b: Builder, whole: Value, op: Op, shape: Sequence[int]) -> Value:
+        """The part of the buffer `whole` that a slicing op names."""
+        assert isinstance(op, tensor.ExtractSlice | tensor.SliceInsertion)
+        parts = {name: self.all(getattr(op, name)) for name in ("offsets", "sizes", "strides")}
+        parts |= {f"static_{name}": getattr(op, f"static_{name}") for name in list(parts)}
+        type = memref.subview_type(memref.type_of(whole), op.slice, shape)
+        view = b.value(memref.SubView, whole, **parts, result=type)
+        self._slices[view] = whole, op.slice
+        return view
+
+    def is_in_place(self, op: tensor.SliceInsertion) -> bool:
+        """Whether the source was computed right where it is to be inserted."""
+        return self._slices.get(self[op.source]) == (self[op.dest], op.slice)
+
+    def writable(self, b: Builder, op: Op, dest: Value, *, keeps_contents: bool = True) -> Value:
+        """A buffer for `op` to update `dest` in."""
+        buffer = self[dest]
+        root = memref.root_buffer(buffer)
+        if root.defined_by(memref.Allocation) and not self._is_still_read(op, dest, root):
+            return buffer
+        fresh = allocate_like(b, buffer)
+        if keeps_contents and not dest.defined_by(tensor.Empty):
+            b.op(memref.Copy, buffer, fresh)
+        return fresh
+
+    def _is_still_read(self, op: Op, dest: Value, root: Value) -> bool:
+        now, timeline = self.timeline.start[op], self.timeline
+        uses = [
+            (tenant, user)
+            for tenant in self._tenants[root]
+            for user in tenant.users
+            if timeline.span(tenant, user)[1] >= now and not isinstance(user, tensor.Dim)
+        ]
+        self._tenants[root] = list(dict.fromkeys(tenant for tenant, _ in uses))
+        return not all(self._is_harmless(op, dest, tenant, user) for tenant, user in uses)
+
+    def _is_harmless(self, op: Op, dest: Value, tenant: Value, user: Op) -> bool:
+        if tenant.users[user] > 1:
+            return False
+        if user is op:
+            return tenant is dest and not self.timeline.repeating_loop(tenant, op)
+        if user in op.ancestors():  # a loop around `op` has already taken its initial value
+            return not self.timeline.repeating_loop(tenant, user)
+        if isinstance(user, tensor.SliceInsertion) and user.dest is tenant:
+            # What `op` writes lies inside the slice that is about to be replaced anyway.
+            buffer = self[dest]
+            while view := buffer.defined_by(View):
+                if self._slices.get(buffer) == (self[tenant], user.slice):
+                    return True
+                buffer = view.source
+        return False

@@ -1,0 +1,151 @@
+"""How each op on tensors is written on buffers. Other dialects join with `@bufferize.register`."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+
+from irkit.dialects import affine, func, linalg, memref, tensor, vector
+from irkit.ir import Block, Builder, Op, Region, TensorType, Value
+from irkit.ir.types import UnrankedTensorType
+from irkit.passes.buffers.buffers import Buffers, allocate, buffer_type, dense_copy
+
+
+def is_tensor(value: Value) -> bool:
+    return isinstance(value.type, TensorType | UnrankedTensorType)
+
+
+def bufferize_ops(b: Builder, ops: Sequence[Op], buffers: Buffers) -> None:
+    for op in ops:
+        b.location = op.location
+        has_tensors = any(map(is_tensor, (*op.operands, *op.results)))
+        new = bufferize(op, b, buffers) if has_tensors else _copy(op, b, buffers).results
+        buffers.bind_all(op.results, new)
+
+
+def _copy(op: Op, b: Builder, buffers: Buffers, operands: Sequence[Value] | None = None) -> Op:
+    """The same op without its tensor results, and with the ops in its regions converted."""
+    if not op.regions and operands is None:
+        return b.insert(op.clone(buffers.values))
+    regions = []
+    for region in op.regions:
+        if len(region.blocks) > 1:
+            raise op.error("has branches, which cannot be bufferized; use the loop dialect")
+        regions.append(Region(*(Block(a.type for a in old.arguments) for old in region.blocks)))
+        for old, new in zip(region.blocks, regions[-1].blocks, strict=True):
+            buffers.bind_all(old.arguments, new.arguments)
+            bufferize_ops(b.inside(new), list(old), buffers)
+    types = [result.type for result in op.results if not is_tensor(result)]
+    operands = buffers.all(op.operands) if operands is None else operands
+    return b.insert(type(op)(operands, types, op.attributes, regions, (), op.location))
+
+
+@singledispatch
+def bufferize(op: Op, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    """Build the buffer form of `op`, and return what stands for each of its results."""
+    raise op.error("cannot be bufferized; it has to be lowered to linalg first")
+
+
+@bufferize.register
+def _structured(op: linalg.Structured, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    outputs = [
+        buffers.writable(b, op, output, keeps_contents=_keeps_contents(op, position))
+        if is_tensor(output)
+        else buffers[output]
+        for position, output in enumerate(op.outputs)
+    ]
+    _copy(op, b, buffers, [*buffers.all(op.inputs), *outputs])
+    return [new for old, new in zip(op.outputs, outputs, strict=True) if is_tensor(old)]
+
+
+def _keeps_contents(op: linalg.Structured, output: int) -> bool:
+    return op.reads(len(op.inputs) + output) or not op.output_maps[output].is_permutation
+
+
+@bufferize.register
+def _empty(op: tensor.Empty, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    sizes = affine.mixed(op.result.shape, buffers.all(op.dynamic_sizes))
+    return [allocate(b, sizes, op.result.shaped_type.element)]
+
+
+@bufferize.register
+def _dim(op: tensor.Dim, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    return [b.value(memref.Dim, buffers[op.source], buffers[op.axis])]
+
+
+@bufferize.register
+def _cast(op: tensor.Cast, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    source = buffers[op.source]
+    return [b.value(memref.Cast, source, result=memref.type_of(source).with_shape(op.result.shape))]
+
+
+@bufferize.register
+def _extract(op: tensor.Extract, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    return [b.value(memref.Load, buffers[op.source], buffers.all(op.indices))]
+
+
+@bufferize.register
+def _insert(op: tensor.Insert, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    dest = buffers.writable(b, op, op.dest)
+    b.op(memref.Store, buffers[op.scalar], dest, buffers.all(op.indices))
+    return [dest]
+
+
+@bufferize.register
+def _extract_slice(op: tensor.ExtractSlice, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    return [buffers.slice(b, buffers[op.source], op, op.result.shape)]
+
+
+@bufferize.register
+def _insert_slice(op: tensor.InsertSlice, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    if buffers.is_in_place(op):
+        return [buffers[op.dest]]
+    dest = buffers.writable(b, op, op.dest)
+    b.op(memref.Copy, buffers[op.source], buffers.slice(b, dest, op, op.source.shape))
+    return [dest]
+
+
+@bufferize.register
+def _collapse(op: tensor.CollapseShape, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    source = buffers[op.source]
+    if not memref.collapsed_type(memref.type_of(source), op.reassociation):
+        source = dense_copy(b, source)
+    type = memref.collapsed_type(memref.type_of(source), op.reassociation)
+    return [b.value(memref.CollapseShape, source, reassociation=op.reassociation, result=type)]
+
+
+@bufferize.register
+def _expand(op: tensor.ExpandShape, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    source = buffers[op.source]
+    type = memref.expanded_type(memref.type_of(source), op.reassociation, op.result.shape)
+    operands = buffers.all(op.operands)
+    return b.insert(memref.ExpandShape(operands, [type], op.attributes)).results
+
+
+@bufferize.register
+def _read(op: vector.TransferRead, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    return _copy(op, b, buffers).results
+
+
+@bufferize.register
+def _write(op: vector.TransferWrite, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    dest = buffers.writable(b, op, op.base)
+    _copy(op, b, buffers, [dest if old is op.base else buffers[old] for old in op.operands])
+    return [dest]
+
+
+@bufferize.register
+def _call(op: func.Call, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    """Arguments are dense and only read. The caller allocates the results, and passes them last."""
+    arguments = [
+        buffers[old] if buffers[old].type is buffer_type(old.type) else dense_copy(b, buffers[old])
+        for old in op.arguments
+    ]
+    outputs = {old: static_buffer(b, old, op) for old in op.outputs if is_tensor(old)}
+    scalars = iter(_copy(op, b, buffers, [*arguments, *outputs.values()]).results)
+    return [outputs.get(old) or next(scalars) for old in op.outputs]
+
+
+def static_buffer(b: Builder, value: Value, op: Op) -> Value:
+    """A buffer for a tensor that `op` has yet to compute."""
+    if not value.shaped_type.is_static:
+        raise op.error(f"has a result of dynamic size, {value.type}, which is not supported")
+    return memref.alloc(b, value.shape, value.shaped_type.element)

@@ -1,0 +1,142 @@
+"""`one-shot-bufferize`: give every tensor a buffer, updating in place wherever that is safe.
+
+    func.func @f(%x: tensor<8xf32>) -> tensor<8xf32> {
+      %y = linalg.generic ins(%x) outs(tensor.empty()) {...}
+      return %y
+
+becomes
+
+    func.func @f(%x: memref<8xf32>, %y: memref<8xf32> {bufferize.result}) {
+      linalg.generic ins(%x) outs(%y) {...}
+      return
+
+A function never writes to its tensor arguments, and its caller provides the memory for its results.
+Slices and reshapes become views, and constants become globals.
+"""
+
+from collections.abc import Sequence
+
+from irkit.dialects import arith, conventions, func, memref
+from irkit.dialects.builtin import Module
+from irkit.dialects.views import Reshape
+from irkit.ir import Attribute, Block, Builder, Op, Value
+from irkit.ir.attributes import UnitAttr
+from irkit.ir.symbols import symbols_of, unique_name
+from irkit.ir.types import UnrankedTensorType
+from irkit.passes.buffers import control_flow  # noqa: F401  (registers its conversions)
+from irkit.passes.buffers.buffers import Buffers, buffer_type
+from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor
+from irkit.passes.kernels.decompose_pad_and_concat import DecomposePadAndConcat
+from irkit.rewrite import Pass, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+WEIGHT_ALIGNMENT = 64  # a cache line, and the widest vector
+
+
+@bufferize.register
+def _constant(op: arith.Constant, b: Builder, buffers: Buffers) -> Sequence[Value]:
+    symbol = buffers.globals[op.value]
+    return [b.value(memref.GetGlobal, symbol=symbol, result=buffer_type(op.result.type))]
+
+
+def _make_globals(module: Module) -> dict[Attribute, str]:
+    """One global for each distinct constant tensor."""
+    names: dict[Attribute, str] = {}
+    taken, block = set(symbols_of(module)), module.body.block
+    b = Builder(block, block.first)
+    for constant in module.walk(arith.Constant):
+        if is_tensor(constant.result) and (value := constant.value) not in names:
+            names[value] = unique_name(f"constant_{len(names)}", taken)
+            b.location = constant.location
+            b.op(
+                memref.Global,
+                sym_name=names[value],
+                sym_visibility="private",
+                type=buffer_type(value.type),
+                initial_value=value,
+                constant=True,
+                alignment=WEIGHT_ALIGNMENT,
+            )
+    return names
+
+
+def _check(function: func.Func) -> None:
+    if len(function.body.blocks) != 1:
+        kind = "has branches" if function.body.blocks else "has no body"
+        raise function.error(f"{kind}, so its tensors cannot be bufferized")
+    for op in function.walk():
+        for value in (*op.operands, *op.results):
+            if isinstance(value.type, UnrankedTensorType):
+                raise op.error(f"has a tensor of unknown rank, {value.type}")
+
+
+def _bufferize_function(function: func.Func, globals: dict[Attribute, str]) -> None:
+    _check(function)
+    old, buffers = function.body.block, Buffers(function, globals)
+    new = Block(buffer_type(argument.type) for argument in old.arguments)
+    b = Builder(new)
+    buffers.bind_all(old.arguments, new.arguments)
+    bufferize_ops(b, old.without_terminator(), buffers)
+
+    end = old.terminator
+    b.location = end.location
+    attributes = [function.argument_attributes(argument.index) for argument in old.arguments]
+    outputs, kept = [], []
+    for position, value in enumerate(end.operands):
+        if not is_tensor(value):
+            kept.append(position)
+            continue
+        if not value.shaped_type.is_static:
+            raise end.error(f"returns a tensor of dynamic size, {value.type}: give static shapes")
+        outputs.append(b.op(memref.Copy, buffers[value], new.add_argument(buffer_type(value.type))))
+        attributes.append(function.result_attributes(position) | {conventions.RESULT: UnitAttr()})
+    b.op(func.Return, [buffers[end.operands[position]] for position in kept])
+    for copy in outputs:
+        _compute_in_result(copy)
+
+    for op in reversed(list(old)):
+        op.erase()
+    function.body.blocks.clear()
+    function.body.append(new)
+    function.arg_attrs = func.dictionaries(attributes)
+    function.res_attrs = func.dictionaries([function.result_attributes(i) for i in kept])
+    function.update_type()
+
+
+def _compute_in_result(copy: memref.Copy) -> None:
+    """Spare the copy into a result, by using the result in place of the allocation it is from."""
+    result, reshapes, source = copy.target, [], copy.source
+    while reshape := source.defined_by(Reshape):
+        reshapes.append(reshape)
+        source = reshape.source
+    allocation = source.defined_by(memref.Alloc)
+    if not allocation or allocation.parent is not copy.parent or allocation.dynamic_sizes:
+        return
+    b = Builder.before(allocation)
+    for reshape in reshapes:
+        type, groups = reshape.source.shaped_type, reshape.reassociation
+        if isinstance(reshape, memref.ExpandShape):
+            result = b.value(memref.CollapseShape, result, reassociation=groups, result=type)
+        else:
+            parts = {"reassociation": groups, "static_output_shape": type.shape, "result": type}
+            result = b.value(memref.ExpandShape, result, **parts)
+    copy.erase()
+    allocation.replace_with([result])
+
+
+@register_pass("one-shot-bufferize")
+class OneShotBufferize(Pass):
+    """Rewrite functions on tensors as functions on memrefs."""
+
+    anchor = Module.name
+
+    def run(self, root: Op) -> None:
+        assert isinstance(root, Module)
+        DecomposePadAndConcat().run(root)
+        globals = _make_globals(root)
+        for function in root.walk(func.Func):
+            signature = function.function_type
+            types = [*signature.inputs, *(r.type for op in function.walk() for r in op.results)]
+            if any(buffer_type(type) is not type for type in (*types, *signature.results)):
+                _bufferize_function(function, globals)
+        erase_dead(root.walk()[1:])

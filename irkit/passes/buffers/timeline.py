@@ -1,0 +1,32 @@
+"""The order in which the ops of a function run, for asking how long a value is needed."""
+
+from irkit.dialects import loop
+from irkit.ir import Op, Value
+
+
+class Timeline:
+    """Numbers the ops in the order of the text. An op's span includes the ops inside it."""
+
+    def __init__(self, function: Op) -> None:
+        ops = function.walk()
+        self.start = {op: position for position, op in enumerate(ops)}
+        self.end = dict(self.start)
+        for op in reversed(ops[1:]):
+            if parent := op.parent_op:
+                self.end[parent] = max(self.end[parent], self.end[op])
+
+    def repeating_loop(self, value: Value, user: Op) -> Op | None:
+        """The outermost loop that repeats `user` without making `value` anew."""
+        home, found = value.owner.parent_op, None
+        for outer in user.ancestors():
+            if outer is home:
+                break
+            # A structured op repeats its body too; only the branches of an `if` run at most once.
+            if not isinstance(outer, loop.If):
+                found = outer
+        return found
+
+    def span(self, value: Value, user: Op) -> tuple[int, int]:
+        """From when to when the use by `user` needs the contents of `value`."""
+        op = self.repeating_loop(value, user) or user
+        return self.start[op], self.end[op]

@@ -1,0 +1,125 @@
+"""`decompose-pad-and-concat`: write the parts of a padded or joined tensor into their places.
+
+    %y = linalg.generic ins(%x) outs(%empty) {...}
+    %padded = tensor.pad %y low[1] high[1]
+
+becomes a fill of each border, and
+
+    %middle = tensor.extract_slice %bordered[1] [8] [1]
+    %y = linalg.generic ins(%x) outs(%middle) {...}
+    %padded = tensor.insert_slice %y into %bordered[1] [8] [1]
+
+which bufferizes with no copy. A part that no elementwise op makes is copied in by one.
+"""
+
+import math
+from collections.abc import Sequence
+
+from irkit.dialects import affine, linalg, shapes, tensor
+from irkit.dialects.views import Slice
+from irkit.ir import AffineMap, Builder, Expr, Op, Value
+from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
+
+
+@pattern(tensor.Pad)
+def decompose_pad(op: tensor.Pad, rewriter: Rewriter) -> Value:
+    source, value = op.source, op.padding_value
+    low, high = affine.mixed(op.static_low, op.low), affine.mixed(op.static_high, op.high)
+    is_static = op.result.shaped_type.is_static and not op.low and not op.high
+    if value and is_static and not source.defined_by(linalg.Generic):
+        source, low, high = _merge_unpadded_tail(rewriter, op)
+    inner = shapes.sizes_of(rewriter, source)
+    outer = [sum(extents) for extents in zip(low, inner, high, strict=True)]
+    padded = tensor.empty(rewriter, outer, source.shaped_type.element)
+    if value:
+        for border in _borders(low, inner, outer):
+            filled = linalg.fill(rewriter, value, tensor.extract_slice(rewriter, padded, border))
+            padded = tensor.insert_slice(rewriter, filled, padded, border)
+    else:
+        padded = _generate(rewriter, op, padded)
+    padded = _write_into(rewriter, source, padded, Slice.of(low, inner))
+    if is_static:
+        return tensor.reshape(rewriter, padded, op.result.shape)
+    return _as_result_of(rewriter, op, padded)
+
+
+def _merge_unpadded_tail(
+    b: Builder, op: tensor.Pad
+) -> tuple[Value, tuple[Expr, ...], tuple[Expr, ...]]:
+    """Pad rows of pixels and not pixels of three channels, so that the copy fills its vectors."""
+    shape = op.source.shape
+    padded = [axis for axis, size in enumerate(op.result.shape) if size != shape[axis]]
+    if not padded:
+        return op.source, op.static_low, op.static_high
+    last, tail = padded[-1], math.prod(shape[padded[-1] + 1 :])
+    merged, low, high = (
+        (*sizes[:last], sizes[last] * tail) for sizes in (shape, op.static_low, op.static_high)
+    )
+    return tensor.reshape(b, op.source, merged), low, high
+
+
+def _borders(low: Sequence[Expr], inner: Sequence[Expr], outer: Sequence[Expr]) -> list[Slice]:
+    """Boxes that cover what is outside the inner box, and do not overlap."""
+    borders = []
+    for axis in range(len(outer)):
+        end = low[axis] + inner[axis]
+        for start, size in ((0, low[axis]), (end, outer[axis] - end)):
+            offsets = [*low[:axis], start, *[0] * len(outer[axis + 1 :])]
+            borders.append(Slice.of(offsets, [*inner[:axis], size, *outer[axis + 1 :]]))
+    return [border for border in borders if 0 not in border.sizes]
+
+
+def _generate(b: Builder, op: tensor.Pad, blank: Value) -> Value:
+    """Fill all of `blank` with what the body of the pad yields at each place."""
+    rank = blank.shaped_type.rank
+
+    def body(b: Builder, _: Sequence[Value]) -> list[Value]:
+        return b.inline(op.body.block, [b.value(linalg.Index, loop=loop) for loop in range(rank)])
+
+    maps = [AffineMap.identity(rank)]
+    return linalg.generic(b, [], [blank], maps, [linalg.PARALLEL] * rank, body).results[0]
+
+
+@pattern(tensor.Concat)
+def decompose_concat(op: tensor.Concat, rewriter: Rewriter) -> Value:
+    parts = [shapes.sizes_of(rewriter, value) for value in op.inputs]
+    sizes = list(parts[0])
+    sizes[op.axis] = sum(part[op.axis] for part in parts)
+    joined = tensor.empty(rewriter, sizes, op.result.shaped_type.element)
+    offsets: list[Expr] = [0] * len(sizes)
+    for value, part in zip(op.inputs, parts, strict=True):
+        joined = _write_into(rewriter, value, joined, Slice.of(offsets, part))
+        offsets[op.axis] += part[op.axis]
+    return _as_result_of(rewriter, op, joined)
+
+
+def _write_into(b: Builder, source: Value, whole: Value, box: Slice) -> Value:
+    if 0 in box.sizes:
+        return whole
+    place = tensor.extract_slice(b, whole, box)
+    producer = source.defined_by(linalg.Generic)
+    if producer and _can_write_anywhere(producer, b) and place.type is source.type:
+        b.insert(producer).set_operand(len(producer.inputs), place)
+        written = source
+    else:
+        written = linalg.copy(b, source, place)
+    return tensor.insert_slice(b, written, whole, box)
+
+
+def _can_write_anywhere(producer: linalg.Generic, b: Builder) -> bool:
+    (result, *others) = producer.results
+    is_private = not others and sum(result.users.values()) == 1 and producer.parent is b.block
+    return is_private and bool(producer.outputs[0].defined_by(tensor.Empty))
+
+
+def _as_result_of(b: Builder, op: Op, value: Value) -> Value:
+    type = op.results[0].type
+    return value if value.type is type else b.value(tensor.Cast, value, result=type)
+
+
+@register_pass("decompose-pad-and-concat")
+class DecomposePadAndConcat(Pass):
+    """Turn `tensor.pad` and `tensor.concat` into linalg ops that write slices of one tensor."""
+
+    def run(self, root: Op) -> None:
+        apply_once(root, [decompose_pad, decompose_concat])

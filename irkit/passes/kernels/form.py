@@ -1,0 +1,113 @@
+"""`form-kernels`: move each group of ops that is tiled as one into a function of its own.
+
+    %conv = linalg.generic ins(%x, %weights) {...}
+    %out = linalg.generic ins(%conv, %bias) {...}
+
+becomes
+
+    %out = func.call @conv1(%x, %weights, %bias)
+
+Weights are arguments, so that equal layers become equal functions. `grouping` picks the groups.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+from irkit.dialects import arith, conventions, func, linalg, tensor
+from irkit.dialects.builtin import Module
+from irkit.dialects.views import Reshape
+from irkit.ir import Block, Builder, Op, ShapedType, Value
+from irkit.ir.attributes import UnitAttr, to_attribute
+from irkit.ir.location import KEEP_NODE_NAMES, fused
+from irkit.ir.symbols import symbols_of, unique_name
+from irkit.passes.kernels.grouping import can_be_kernel, kernel_ending_in
+from irkit.rewrite import Pass, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+# A node's path can be very long, and its end says the most.
+MAX_NAME_WORDS = 6
+
+
+def _is_free(op: Op) -> bool:
+    """Whether a kernel should have its own copy of `op`, and not be passed the result."""
+    match op:
+        case arith.Constant():
+            return not isinstance(op.result.type, ShapedType)
+        case tensor.Empty() | tensor.ExtractSlice():
+            return op.result.shaped_type.is_static
+        case linalg.Fill():
+            return can_be_kernel(op) and bool(op.outputs[0].defined_by(tensor.Empty))
+        case Reshape():  # a slice would have to be copied to be passed
+            return isinstance(op.source.owner, tensor.ExtractSlice | Reshape) and _is_free(
+                op.source.owner
+            )
+    return False
+
+
+def _copy_into(body: Block, op: Op, group: Sequence[Op], copies: dict[Value, Value]) -> list[Value]:
+    """Copy `op` after what it needs. Returns the outside values that became arguments."""
+    passed = []
+    for value in op.used_values():
+        if value in copies:
+            continue
+        if isinstance(value.owner, Op) and (value.owner in group or _is_free(value.owner)):
+            passed += _copy_into(body, value.owner, group, copies)
+        else:
+            copies[value] = body.add_argument(value.type)
+            passed.append(value)
+    body.insert(op.clone(copies))
+    return passed
+
+
+def _outline(root: Op, taken_names: set[str]) -> func.Func:
+    """Replace the group that ends in `root` by a call of a new function."""
+    group, body, copies = kernel_ending_in(root), Block(), dict[Value, Value]()
+    passed = _copy_into(body, root, group, copies)
+    Builder(body, None, root.location).op(func.Return, [copies[value] for value in root.results])
+
+    kernel = func.Func.around(unique_name(_name(group), taken_names), body, private=True)
+    taken_names.add(kernel.sym_name)
+    kernel.location = fused(op.location for op in body if not _is_free(op))
+    kernel.attributes[conventions.KERNEL] = UnitAttr()
+    kernel.arg_attrs = func.dictionaries(
+        [{conventions.CONSTANT: UnitAttr()} if v.defined_by(arith.Constant) else {} for v in passed]
+    )
+
+    call = func.call(Builder.before(root), kernel, passed)
+    if nodes := kernel.location.nodes:
+        kernel.attributes[conventions.NODES] = to_attribute(nodes)
+        call.attributes[conventions.NODES] = to_attribute(nodes)
+    for old, new in zip(root.results, call.results, strict=True):
+        old.replace_uses(new)
+    erase_dead([root])
+    return kernel
+
+
+def _name(group: Sequence[Op]) -> str:
+    """A C identifier, after the graph node behind the op that does the most work."""
+    heaviest = max(
+        group, key=lambda op: math.prod(op.extents) if isinstance(op, linalg.Structured) else 0
+    )
+    nodes = heaviest.location.nodes
+    words = re.findall(r"[A-Za-z0-9]+", nodes[-1] if nodes else "")
+    return "_".join(["kernel", *words[-MAX_NAME_WORDS:]])
+
+
+@register_pass("form-kernels")
+class FormKernels(Pass):
+    """Outline each contraction with its epilogue, and each group of row-wise ops, as a function."""
+
+    anchor = Module.name
+
+    def run(self, root: Op) -> None:
+        names = set(symbols_of(root))
+        for function in root.children():
+            if not isinstance(function, func.Func) or conventions.is_kernel(function):
+                continue
+            # Users come first, so that each op is offered to them before it ends a kernel itself.
+            following: Op = function
+            for op in reversed(function.walk()):
+                if op.parent and can_be_kernel(op) and not op.is_unused:
+                    following = Builder.before(following).insert(_outline(op, names))
+        root.attributes.pop(KEEP_NODE_NAMES, None)  # the kernels now hold the names

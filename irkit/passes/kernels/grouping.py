@@ -1,0 +1,141 @@
+"""Deciding which ops share a kernel.
+
+A kernel has one result, that of its last op. It takes in a producer only if nothing outside needs
+the producer's result and none of its elements would be computed twice. There are three cases:
+
+- An elementwise op takes in one reduction, such as a convolution, and so becomes its epilogue.
+- Ops that work row by row, as those of softmax and layer norm do, go through each row together.
+- A pad takes in the ops that make its source, which then write straight into the padded tensor.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from irkit.dialects import linalg, tensor
+from irkit.ir import Effect, Op, Value, remark
+from irkit.ir.affine import dims
+from irkit.passes.linalg.restructure import accesses, is_static_on_tensors
+
+# The values that pass between the ops of a row must stay in cache for sharing a kernel to pay.
+MAX_ROW_ELEMENTS = 64 * 1024
+
+# Tiling recurses through a kernel's ops, and their scratch rows add up.
+MAX_ROW_OPS = 32
+
+
+def can_be_kernel(op: Op) -> bool:
+    if isinstance(op, linalg.Structured):
+        return is_static_on_tensors(op) and op.effect is Effect.NONE
+    if isinstance(op, tensor.Pad | tensor.Concat):
+        return op.result.shaped_type.is_static and op.effect is Effect.NONE
+    return False
+
+
+@dataclass(frozen=True)
+class Group:
+    """Ops that are tiled together. Without `row_loops`, the one producer there can be is a
+    reduction, and the root is its epilogue."""
+
+    root: linalg.Structured
+    producers: tuple[linalg.Structured, ...] = ()
+    row_loops: int | None = None  # how many leading loops all the ops have in common
+
+
+def kernel_ending_in(last: Op) -> list[Op]:
+    """The ops of the kernel whose result is that of `last`, in any order."""
+    if isinstance(last, tensor.Pad) and last.padding_value:
+        producer = _private_producer(last.source, [last])
+        return [last, *kernel_ending_in(producer)] if producer else [last]
+    return (
+        [last, *group_ending_in(last).producers] if isinstance(last, linalg.Structured) else [last]
+    )
+
+
+def group_ending_in(root: linalg.Structured) -> Group:
+    if not can_be_kernel(root) or not _has_plain_result(root):
+        return Group(root)
+    reduction = _reduction_under(root)
+    if not reduction or _is_row_reduction(reduction):
+        # More row loops mean shorter rows, which win a tie.
+        rows = (_row_group(root, loops) for loops in range(len(root.parallel_loops), -1, -1))
+        largest = max(rows, key=lambda group: len(group.producers))
+        has_reduction = any(op.reduction_loops for op in largest.producers)
+        if has_reduction and len(largest.producers) > bool(reduction):
+            return largest
+    return Group(root, (reduction,) if reduction else ())
+
+
+def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
+    """The reduction with the most work of those that `op` can be the epilogue of."""
+    if op.reduction_loops or not _has_plain_result(op):
+        return None
+    candidates = []
+    for value, map in zip(op.inputs, op.input_maps, strict=True):
+        producer = value.defined_by(linalg.Structured)
+        if not producer or not producer.reduction_loops or not map.is_permutation:
+            continue
+        if not _private_producer(value, [op]) or value.users[op] > 1:
+            remark("reduction not fused: its result is used more than once", producer.location)
+        elif map.results[-1:] != op.output_maps[0].results[-1:]:
+            remark("reduction not fused: its user moves its last axis", producer.location)
+        else:
+            candidates.append(producer)
+    return max(candidates, key=lambda producer: math.prod(producer.extents), default=None)
+
+
+def _is_row_reduction(op: linalg.Structured) -> bool:
+    """Whether `op` sweeps once along the last axes of an input, unlike a product or a window."""
+    maps = op.input_maps
+    is_plain = all(map.positions is not None for map in maps)
+    reduces_last = op.iterators[-1:] == (linalg.REDUCTION,)
+    return is_plain and reduces_last and any(map.is_identity for map in maps)
+
+
+def _row_group(root: linalg.Structured, row_loops: int) -> Group:
+    """`root`, and the producers that can be computed one row at a time along with it."""
+    ops, grew = [root], _works_by_rows(root, row_loops)
+    while grew and len(ops) < MAX_ROW_OPS:
+        grew = False
+        for value in dict.fromkeys(value for op in ops for value in op.inputs):
+            producer = _private_producer(value, ops)
+            if producer and producer not in ops and _joins_rows(producer, ops, row_loops):
+                ops.append(producer)
+                grew = True
+    return Group(root, tuple(ops[1:]), row_loops)
+
+
+def _joins_rows(
+    producer: linalg.Structured, group: list[linalg.Structured], row_loops: int
+) -> bool:
+    reads = (access for op in group for access in accesses(op) if access.value.owner is producer)
+    if any(access.indices[:row_loops] != dims(row_loops) for access in reads):
+        return False
+    is_epilogue = (under := _reduction_under(producer)) and not _is_row_reduction(under)
+    return _works_by_rows(producer, row_loops) and not is_epilogue
+
+
+def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
+    return (
+        op.output_maps[0].results[:row_loops] == dims(row_loops)
+        and (_is_row_reduction(op) or not op.reduction_loops)
+        and math.prod(op.extents[row_loops:]) <= MAX_ROW_ELEMENTS
+    )
+
+
+def _private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
+    """The op that makes `value`, if it is tileable and only the group reads its result."""
+    producer = value.defined_by(linalg.Structured)
+    if not producer or not can_be_kernel(producer) or not _has_plain_result(producer):
+        return None
+    if isinstance(producer, linalg.Fill):
+        return None  # each kernel has a fill of its own
+    is_private = all(user in group and user.parent is producer.parent for user in value.users)
+    is_updated = any(isinstance(op, linalg.Structured) and value in op.outputs for op in group)
+    is_gathered = any(value in inner.operands for op in group for inner in op.walk()[1:])
+    return producer if is_private and not is_updated and not is_gathered else None
+
+
+def _has_plain_result(op: linalg.Structured) -> bool:
+    """Whether `op` has one result, whose axes are its parallel loops in order."""
+    return len(op.results) == 1 and list(op.output_maps[0].positions or ()) == op.parallel_loops

@@ -1,0 +1,116 @@
+"""`linalg-collapse-loops`: merge neighbouring loops that walk memory as one.
+
+    linalg.generic ins(%x : tensor<7x7x3xf32>) outs(... : tensor<7x7x3xf32>)
+
+becomes a generic on `tensor<147xf32>` between two reshapes, which fills the vector lanes and leaves
+fewer remainders. Ops of one block that pass a tensor to each other merge the same axes of it, so no
+reshape comes between them.
+"""
+
+import math
+from collections.abc import Sequence
+
+from irkit.dialects import linalg, tensor
+from irkit.ir import Block, Builder, Expr, Op, Value
+from irkit.ir.affine import as_dim, dim, dims_in
+from irkit.passes.linalg.restructure import (
+    ABSORB_RESHAPES,
+    Access,
+    accesses,
+    is_static_on_tensors,
+    over_other_loops,
+)
+from irkit.rewrite import Pass, apply_greedily, register_pass
+
+Seam = tuple[Value, int]
+"""The place between an axis of a tensor and the next."""
+
+
+def _seams(op: linalg.Generic, loop: int) -> list[Seam] | None:
+    """The seams that go if `loop` merges with the next loop, or None if it cannot."""
+    pair = (dim(loop), dim(loop + 1))
+    if op.iterators[loop] != op.iterators[loop + 1]:
+        return None
+    if any(index.loop in (loop, loop + 1) for index in op.walk(linalg.Index)):
+        return None
+    seams = []
+    for access in _tensors(op):
+        axes = [axis for axis, at in enumerate(access.indices) if dims_in(at) & {loop, loop + 1}]
+        if not axes:
+            continue
+        if len(axes) != 2 or access.indices[axes[0] : axes[0] + 2] != pair:
+            return None
+        seams.append((access.value, axes[0]))
+    return seams if all(map(_is_contiguous, seams)) else None
+
+
+def _is_contiguous(seam: Seam) -> bool:
+    value, axis = seam
+    if part := value.defined_by(tensor.ExtractSlice):
+        box, whole = part.slice, part.source.shape
+        is_dense = all(stride == 1 for stride in box.strides) and len(whole) == len(value.shape)
+        return is_dense and box.sizes[axis + 1] == whole[axis + 1]
+    return not any(isinstance(user, tensor.Pad) for user in value.users)
+
+
+def _tensors(op: linalg.Generic) -> list[Access]:
+    results = zip(op.results, op.output_maps, strict=True)
+    return [*accesses(op), *(Access(result, map.results) for result, map in results)]
+
+
+def _agreed_merges(ops: Sequence[linalg.Generic]) -> dict[Op, dict[int, list[Seam]]]:
+    """For each op, the loops that merge with the next. A seam goes for all of its ops or none."""
+    merges: dict[Op, dict[int, list[Seam]]] = {
+        op: {loop: seams for loop in range(len(op.iterators) - 1) if (seams := _seams(op, loop))}
+        for op in ops
+    }
+    while True:
+        kept = {
+            (access.value, axis)
+            for op in ops
+            for access in _tensors(op)
+            for axis, index in enumerate(access.indices[:-1])
+            if access.value.owner in merges and as_dim(index) not in merges[op]
+        }
+        agreed = {
+            op: {loop: seams for loop, seams in loops.items() if kept.isdisjoint(seams)}
+            for op, loops in merges.items()
+        }
+        if agreed == merges:
+            return merges
+        merges = agreed
+
+
+def _collapse(op: linalg.Generic, merging: set[int]) -> None:
+    """Of each run of merged loops, the last stands for the whole run and the others for zero."""
+    last = [loop for loop in range(len(op.iterators)) if loop not in merging]
+    loops: list[Expr] = [
+        0 if i in merging else dim(last.index(i)) for i in range(len(op.iterators))
+    ]
+    b, operands = Builder.before(op), []
+    for old, new in zip(accesses(op), accesses(op, loops), strict=True):
+        axes, start = [], 0
+        for axis, index in enumerate(old.indices):
+            if as_dim(index) not in merging:
+                axes.append((new.indices[axis], math.prod(old.shape[start : axis + 1])))
+                start = axis + 1
+        operands.append(old.reshaped(b, axes))
+    op.replace_with(over_other_loops(b, op, operands, [op.iterators[i] for i in last], loops))
+
+
+def _collapse_block(block: Block) -> None:
+    ops = [op for op in block if isinstance(op, linalg.Generic) and is_static_on_tensors(op)]
+    merges = _agreed_merges(ops)
+    for op in ops:
+        if merges[op]:
+            _collapse(op, set(merges[op]))
+
+
+@register_pass("linalg-collapse-loops")
+class CollapseLoops(Pass):
+    """Merge neighbouring loops of generic ops on static tensors."""
+
+    def run(self, root: Op) -> None:
+        for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):
+            _collapse_block(block)
+        apply_greedily(root, ABSORB_RESHAPES)

@@ -1,0 +1,71 @@
+"""What can be known at compile time of the sizes that tiling leaves dynamic."""
+
+import math
+from typing import TypeAlias
+
+from irkit.dialects import affine, linalg, loop, shapes
+from irkit.ir import Builder, Expr, ShapedType, Value
+from irkit.ir.affine import as_variable
+
+Range: TypeAlias = tuple[Expr, Expr, int]
+"""A lower bound, an upper bound and a step."""
+
+
+def extents_of(b: Builder, op: linalg.Structured) -> tuple[Expr, ...]:
+    sizes = [shapes.sizes_of(b, o) if isinstance(o.type, ShapedType) else () for o in op.operands]
+    return op.extents_from(sizes)
+
+
+def upper_bound(size: Expr) -> int | None:
+    """A number that `size` never exceeds, as the tile size is for a partial tile."""
+    if isinstance(size, int):
+        return size
+    if least := _as_minimum(size):
+        return min((b for e in least.exprs if (b := upper_bound(e)) is not None), default=None)
+    return None
+
+
+def peeled(extent: Expr, step: int) -> list[Range]:
+    """Ranges that cover `extent`, each a whole number of its own steps.
+
+    A remainder that can have only one size is covered in a single step of that size.
+    """
+    remainders = _remainders(extent, step)
+    if remainders == {0}:
+        return [(0, extent, step)]
+    last = max(remainders) if remainders and len(remainders - {0}) == 1 else 1
+    bound, end = upper_bound(extent), extent // step * step
+    if bound is not None and bound < step:
+        return [(0, extent, last)]
+    return [(0, end, step), (end, extent, last)]
+
+
+def _remainders(size: Expr, step: int) -> set[int] | None:
+    """The values that `size % step` can have, or None if they are not known."""
+    if isinstance(size, int) or step == 1:
+        return {size % step if isinstance(size, int) else 0}
+    if least := _as_minimum(size):
+        each = [_remainders(expr, step) for expr in least.exprs]
+        return None if None in each else {value for values in each for value in values or ()}
+    return {size.constant % step} if multiple_of(size - size.constant) % step == 0 else None
+
+
+def multiple_of(offset: Expr) -> int:
+    """A number that divides every value of `offset`, which may count in steps; 0 for zero."""
+    if isinstance(offset, int):
+        return abs(offset)
+    return math.gcd(offset.constant, *(c * _counter_step(term) for term, c in offset.terms))
+
+
+def _counter_step(term: object) -> int:
+    owner = term.owner.parent_op if isinstance(term, Value) else None
+    if isinstance(owner, loop.CountedLoop):
+        for counter, (lower, _, step) in zip(owner.induction_variables, owner.ranges, strict=True):
+            if counter is term:
+                return math.gcd(multiple_of(lower), multiple_of(step))
+    return 1
+
+
+def _as_minimum(size: Expr) -> affine.Min | None:
+    value = as_variable(size)
+    return value.defined_by(affine.Min) if isinstance(value, Value) else None

@@ -1,0 +1,202 @@
+"""`linalg-fuse-elementwise-ops`: compute an elementwise op inside the op that uses it.
+
+    %sum = linalg.generic ins(%x, %y) { addf }
+    %out = linalg.generic ins(%sum) { exp }
+
+becomes
+
+    %out = linalg.generic ins(%x, %y) { addf, exp }
+
+The scalar ops are the same and in the same order, so the results are too, bit for bit.
+"""
+
+from collections.abc import Sequence
+
+from irkit.dialects import arith, linalg, tensor
+from irkit.ir import AffineMap, Builder, Effect, Expr, Op, ShapedType, Value
+from irkit.ir.affine import as_dim, dims
+from irkit.ir.elements import DenseAttr
+from irkit.ir.location import fused
+from irkit.passes.linalg.generalize_named_ops import generalize_all_but_fill
+from irkit.passes.linalg.move_reshapes import expand_consumer, expand_producer
+from irkit.passes.linalg.restructure import (
+    ABSORB_RESHAPES,
+    Access,
+    accesses,
+    generic_over,
+    inline_body,
+    is_static_on_tensors,
+)
+from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
+
+# Each fusion copies both bodies, so an endless chain would take quadratic time. By this size the
+# arithmetic hides the memory traffic that one more fusion would save.
+MAX_BODY_OPS = 200
+
+
+@pattern(linalg.Generic)
+def fuse_producer(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] | None:
+    for access in accesses(op)[: len(op.inputs)]:
+        producer = access.value.defined_by(linalg.Generic)
+        if not producer or not _is_elementwise(producer) or not op.on_tensors:
+            continue
+        if reason := _why_not_fuse(producer, op, access):
+            rewriter.decline(f"producer not fused: {reason}")
+            continue
+        return _fuse(rewriter, producer, op, access)
+    return None
+
+
+def _is_elementwise(op: linalg.Generic) -> bool:
+    return (
+        len(op.results) == 1
+        and op.output_maps[0].is_permutation
+        and not op.reduction_loops
+        and not op.reads(len(op.inputs))
+        and op.effect is Effect.NONE
+    )
+
+
+def _why_not_fuse(producer: linalg.Generic, op: linalg.Generic, access: Access) -> str | None:
+    if producer.parent is not op.parent:
+        return "it is in another block"
+    if access.value.sole_user is not op:
+        return "its result has other users"
+    if any(other.value is access.value and other != access for other in accesses(op)):
+        return "its result is read at several places"
+    if access.value in op.outputs:
+        return "its result is updated in place"
+    work = len(producer.body.block.without_terminator())
+    if work and not AffineMap(len(op.iterators), access.indices).is_permutation:
+        return "each of its elements would be computed many times"
+    if work + len(op.children()) > MAX_BODY_OPS:
+        return "the body would grow too large"
+    remaining = [other for other in accesses(op) if other != access]
+    remaining += accesses(producer, _producer_loops(producer, access))[:-1]
+    if not _gives_every_extent(op, remaining):
+        return "no operand would be left to give a loop its extent"
+    for other in remaining:
+        for index, size in zip(other.indices, other.shape, strict=True):
+            if (loop := as_dim(index)) is not None and size != op.extents[loop]:
+                return "its operands and the loops would disagree in size"
+    return None
+
+
+def _gives_every_extent(op: linalg.Generic, operands: Sequence[Access]) -> bool:
+    given = {as_dim(index) for access in operands for index in access.indices}
+    return given >= set(range(len(op.iterators)))
+
+
+def _producer_loops(producer: linalg.Generic, access: Access) -> list[Expr]:
+    """The producer's loops in terms of the consumer's."""
+    by_loop = dict(zip(producer.output_maps[0].positions or (), access.indices, strict=True))
+    return [by_loop[loop] for loop in range(len(by_loop))]
+
+
+def _fuse(
+    rewriter: Rewriter, producer: linalg.Generic, op: linalg.Generic, access: Access
+) -> Sequence[Value]:
+    loops = _producer_loops(producer, access)
+    own, brought = accesses(op), accesses(producer, loops)[:-1]
+    own_inputs, outputs = own[: len(op.inputs)], own[len(op.inputs) :]
+    inputs = list(
+        dict.fromkeys(new for old in own_inputs for new in (brought if old == access else [old]))
+    )
+
+    def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
+        known, current = dict(zip(inputs, elements, strict=False)), elements[len(inputs) :]
+        unread = current[0]
+        (known[access],) = inline_body(
+            b, producer, [*map(known.__getitem__, brought), unread], loops
+        )
+        arguments = [*map(known.__getitem__, own_inputs), *current]
+        return inline_body(b, op, arguments, dims(len(op.iterators)))
+
+    rewriter.location = fused([producer.location, op.location])
+    return generic_over(rewriter, inputs, outputs, op.iterators, body).results
+
+
+@pattern(linalg.Generic)
+def simplify_inputs(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] | None:
+    """Drop inputs that are unread or repeated, and turn those with one value into scalars."""
+    if not op.on_tensors:
+        return None
+    old = accesses(op)
+    old_inputs, outputs = old[: len(op.inputs)], old[len(op.inputs) :]
+    read = {access for position, access in enumerate(old_inputs) if op.reads(position)}
+    inputs = list(dict.fromkeys(old_inputs))
+    for access in list(inputs):
+        others = [other for other in inputs if other != access]
+        is_needless = access not in read or _is_uniform(access.value)
+        if is_needless and _gives_every_extent(op, [*others, *outputs]):
+            inputs = others
+    if inputs == old_inputs:
+        return None
+    dropped = [access for access in old_inputs if access in read and access not in inputs]
+    scalars = {access: _uniform_value(rewriter, access.value) for access in dropped}
+
+    def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
+        known, current = (
+            scalars | dict(zip(inputs, elements, strict=False)),
+            elements[len(inputs) :],
+        )
+        arguments = [known.get(access, current[0]) for access in old_inputs]
+        return inline_body(b, op, [*arguments, *current], dims(len(op.iterators)))
+
+    return generic_over(rewriter, inputs, outputs, op.iterators, body).results
+
+
+def _is_uniform(value: Value) -> bool:
+    is_scalar = not isinstance(value.type, ShapedType)
+    return (
+        is_scalar or bool(value.defined_by(linalg.Fill)) or arith.constant_value(value) is not None
+    )
+
+
+def _uniform_value(b: Builder, value: Value) -> Value:
+    match owner := value.owner:
+        case linalg.Fill():
+            return owner.inputs[0]
+        case arith.Constant(value=DenseAttr(splat_value=scalar)) if scalar:
+            return arith.materialize(b, scalar)
+    return value
+
+
+@pattern(linalg.Generic)
+def read_output_as_input(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] | None:
+    """An elementwise op that reads its output gets it as an input, where its producer can fuse."""
+    if len(op.results) != 1 or not is_static_on_tensors(op) or op.reduction_loops:
+        return None
+    *inputs, output = accesses(op)
+    if not op.reads(len(inputs)) or not op.output_maps[0].is_permutation:
+        return None
+    blank = tensor.empty(rewriter, output.shape, output.value.shaped_type.element)
+    return generic_over(
+        rewriter,
+        [*inputs, output],
+        [Access(blank, output.indices)],
+        op.iterators,
+        lambda b, elements: inline_body(b, op, elements[:-1], dims(len(op.iterators))),
+    ).results
+
+
+@pattern(linalg.Generic)
+def erase_plain_copy(op: linalg.Generic, rewriter: Rewriter) -> Value | None:
+    """Fusing two transposes that undo each other leaves an op that only passes its input on."""
+    if not _is_elementwise(op):
+        return None
+    (yielded,) = op.body.block.terminator.operands
+    if yielded.owner is not op.body.block or op.maps[yielded.index] is not op.output_maps[0]:
+        return None
+    source = op.operands[yielded.index]
+    return source if source.type is op.results[0].type else None
+
+
+@register_pass("linalg-fuse-elementwise-ops")
+class FuseElementwiseOps(Pass):
+    """Fuse elementwise linalg ops into their users, moving reshapes out of the way."""
+
+    def run(self, root: Op) -> None:
+        tidying = generalize_all_but_fill, read_output_as_input, simplify_inputs, erase_plain_copy
+        reshapes = *ABSORB_RESHAPES, expand_producer, expand_consumer
+        apply_greedily(root, [*tidying, fuse_producer, *reshapes])

@@ -1,0 +1,171 @@
+"""`linalg-tile`: put loops around smaller copies of an op, level by level as its schedule says.
+
+    %y = linalg.generic ins(%x : tensor<100xf32>) outs(%out) {...}
+
+with a register tile of 16 becomes
+
+    %most = loop.for %i = 0 to 96 step 16 iter_args(%so_far = %out) {
+      %tile = linalg.generic ins(%x[%i] [16]) outs(%so_far[%i] [16]) {...}
+      loop.yield (tensor.insert_slice %tile into %so_far[%i] [16])
+    }
+
+and one more tile for the last 4. Producers whose schedule has a `depth` are computed inside the
+loops, so that their results never exist whole. Ops on buffers are tiled with subviews.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from irkit.dialects import affine, linalg, loop, tensor
+from irkit.dialects.views import Slice
+from irkit.ir import Builder, Expr, Op, Value, remark
+from irkit.ir.affine import variable
+from irkit.passes.linalg.extents import Range, extents_of, multiple_of, peeled, upper_bound
+from irkit.passes.linalg.tiles import (
+    Spans,
+    TileBuilder,
+    box_of,
+    is_plain_fill,
+    slice_of,
+    why_not_tileable,
+)
+from irkit.passes.schedule.attribute import CACHE, PARALLEL, REGISTER, Level, Schedule, schedule_of
+from irkit.rewrite import Pass, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+
+class _Nest:
+    """Replaces an op by the loops of the first level of its schedule."""
+
+    def __init__(self, op: linalg.Structured, schedule: Schedule) -> None:
+        self.op, self.level = op, schedule.levels[0]
+        self.inner_schedule = replace(schedule, levels=schedule.levels[1:])
+        self.extents = extents_of(Builder.before(op), op)
+        self.loops = [loop for loop in self.level.tiled_loops if self._is_cut(loop)]
+        # Where each tile finishes its part of the result, it can also be the one to clear it.
+        is_final = not set(self.loops) & set(op.reduction_loops)
+        self.fills = [
+            output.defined_by(linalg.Fill) if is_final and is_plain_fill(output) else None
+            for output in (op.outputs if op.on_tensors else ())
+        ]
+        self.built: list[linalg.Structured] = []
+
+    def _is_cut(self, loop: int) -> bool:
+        extent, size = self.extents[loop], self.level.sizes[loop]
+        if isinstance(extent, int) and extent <= size:
+            return False
+        bound = upper_bound(extent)
+        if self.level.kind != REGISTER and bound is not None and bound <= size:
+            return False
+        if reason := why_not_tileable(self.op, loop, size):
+            remark(f"loop {loop} not tiled: {reason}", self.op.location)
+        return not reason
+
+    def build(self) -> None:
+        b, op = Builder.before(self.op), self.op
+        outputs = [f.outputs[0] if f else o for f, o in zip(self.fills, op.outputs, strict=False)]
+        if self.level.kind == PARALLEL and self.loops:
+            results = self._in_parallel(b, outputs)
+        else:
+            results = self._in_order(b, self.loops, {}, outputs)
+        producers = [value.owner for value in op.operands if isinstance(value.owner, Op)]
+        op.replace_with(results)
+        erase_dead(producers)
+
+    def _in_parallel(self, b: Builder, outputs: Sequence[Value]) -> Sequence[Value]:
+        ranges = [(0, self.extents[i], self.level.sizes[i]) for i in self.loops]
+        if not self.op.on_tensors:
+            b, counters = loop.parallel(b, ranges)
+            self._tile(b, self._spans(b, counters, ranges), ())
+            return ()
+        forall = loop.forall(b, ranges, outputs)
+        end = forall.body.block.terminator
+        b = Builder.before(end)
+        tiles = self._tile(b, self._spans(b, forall.induction_variables, ranges), forall.carried)
+        for (tile, box), whole in zip(tiles, forall.carried, strict=True):
+            b.inside(end.regions[0].block).op(
+                tensor.ParallelInsertSlice, tile, whole, **box.parts(b)
+            )
+        return forall.outputs
+
+    def _spans(self, b: Builder, counters: Sequence[Value], ranges: Sequence[Range]) -> Spans:
+        return {
+            i: (variable(counter), _partial_size(b, variable(counter), bounds))
+            for i, counter, bounds in zip(self.loops, counters, ranges, strict=True)
+        }
+
+    def _in_order(
+        self, b: Builder, loops: Sequence[int], spans: Spans, outputs: Sequence[Value]
+    ) -> Sequence[Value]:
+        if not loops:
+            return [
+                tensor.insert_slice(b, tile, whole, box) if spans else tile
+                for (tile, box), whole in zip(self._tile(b, spans, outputs), outputs, strict=True)
+            ]
+        extent, size = self.extents[loops[0]], self.level.sizes[loops[0]]
+        is_peeled = self.level.kind == REGISTER
+        for bounds in peeled(extent, size) if is_peeled else [(0, extent, size)]:
+
+            def body(
+                b: Builder, at: Expr, carried: Sequence[Value], bounds: Range = bounds
+            ) -> Sequence[Value]:
+                span = at, bounds[2] if is_peeled else _partial_size(b, at, bounds)
+                return self._in_order(b, loops[1:], spans | {loops[0]: span}, carried)
+
+            outputs = loop.for_(b, bounds, outputs, body)
+        return outputs
+
+    def _tile(
+        self, b: Builder, spans: Spans, outputs: Sequence[Value]
+    ) -> list[tuple[Value, Slice]]:
+        """Compute one tile. Returns each result with the box of the whole where it belongs."""
+        boxes, parts = [], []
+        for whole, map, fill in zip(outputs, self.op.output_maps, self.fills, strict=False):
+            boxes.append(box_of(b, whole, map, spans, self.extents))
+            part = slice_of(b, whole, boxes[-1])
+            parts.append(linalg.fill(b, fill.inputs[0], part) if fill else part)
+        builder = TileBuilder(b)
+        tile = builder.tile(self.op, spans, parts)
+        self.inner_schedule.attach(tile)
+        self.built += builder.built
+        return list(zip(tile.results, boxes, strict=True))
+
+
+def _partial_size(b: Builder, offset: Expr, bounds: Range) -> Expr:
+    _, extent, step = bounds
+    return step if multiple_of(extent) % step == 0 else affine.minimum(b, step, extent - offset)
+
+
+@register_pass("linalg-tile")
+class Tile(Pass):
+    """Tile linalg ops by their schedules, or by the given sizes."""
+
+    sizes: tuple[int, ...] = ()  # for ops with no schedule: a size for each loop, 0 for whole
+    order: tuple[int, ...] = ()  # the tile loops from the outside in
+    parallel: bool = False  # run the tiles of parallel loops on threads
+    peel: bool = False  # give remainders their own code, so that all tiles have static sizes
+
+    def run(self, root: Op) -> None:
+        pending = root.walk(linalg.Structured)
+        if self.sizes:
+            for op in pending:
+                if not schedule_of(op) and not isinstance(op, linalg.Fill):
+                    self._schedule_for(op).attach(op)
+        # Users come first, so that a producer has been pulled in before its own levels begin.
+        while pending:
+            op = pending.pop()
+            if op.parent and (schedule := schedule_of(op)) and schedule.levels:
+                nest = _Nest(op, schedule)
+                nest.build()
+                pending += nest.built
+        erase_dead(root.walk()[1:])
+
+    def _schedule_for(self, op: linalg.Structured) -> Schedule:
+        count = len(op.iterators)
+        sizes = (*self.sizes, *[0] * count)[:count]
+        order = tuple(loop for loop in self.order if loop < count)
+        inner = Level(REGISTER if self.peel else CACHE, sizes, order)
+        if not self.parallel:
+            return Schedule((inner,))
+        shared = tuple(0 if i in op.reduction_loops else size for i, size in enumerate(sizes))
+        return Schedule((Level(PARALLEL, shared, order), inner))

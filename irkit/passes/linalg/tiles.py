@@ -1,0 +1,140 @@
+"""The tile of a structured op: the same op on slices of its operands, with producers pulled in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from irkit.dialects import affine, linalg, memref, shapes, tensor
+from irkit.dialects.views import Slice
+from irkit.ir import AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Value
+from irkit.ir.affine import Nonlinear, as_dim, as_variable, ceildiv, dims_in, is_linear, variable
+from irkit.passes.linalg.extents import extents_of, multiple_of
+from irkit.passes.schedule.attribute import SCHEDULE, schedule_of
+
+Spans = dict[int, tuple[Expr, Expr]]
+"""The offset and size of a tile along each loop that it does not cover whole."""
+
+
+def panel_index(index: Expr) -> tuple[int, int, str] | None:
+    """The loop, width and operator of a packed operand's `d floordiv 16` or `d mod 16`."""
+    match as_variable(index):
+        case Nonlinear("floordiv" | "mod" as operator, lhs, int(width)):
+            return None if (loop := as_dim(lhs)) is None else (loop, width, operator)
+    return None
+
+
+def why_not_tileable(op: linalg.Structured, loop: int, size: int) -> str | None:
+    for index in (index for map in op.maps for index in map.results if loop in dims_in(index)):
+        if panel := panel_index(index):
+            if size % panel[1]:
+                return f"a tile of {size} would cut through panels of {panel[1]}"
+        elif isinstance(index, int) or not is_linear(index) or any(c < 0 for _, c in index.terms):
+            return f"the index {index} does not grow evenly along loop {loop}"
+    return None
+
+
+def box_of(
+    b: Builder, operand: Value, map: AffineMap, spans: Spans, extents: Sequence[Expr]
+) -> Slice:
+    """The part of an operand that a tile touches. The map is as right for it as for the whole."""
+    offsets = [spans[loop][0] if loop in spans else 0 for loop in range(len(extents))]
+    sizes = [spans[loop][1] if loop in spans else extent for loop, extent in enumerate(extents)]
+    starts, origins, ends = map(*offsets), map(*[0] * len(sizes)), map(*(s - 1 for s in sizes))
+    box: list[tuple[Expr, Expr]] = []
+    for axis, (index, whole) in enumerate(
+        zip(map.results, shapes.sizes_of(b, operand), strict=True)
+    ):
+        panel = panel_index(index)
+        if not dims_in(index) & spans.keys() or (panel and panel[2] == "mod"):
+            box.append((0, whole))
+        elif panel:
+            box.append((starts[axis], ceildiv(sizes[panel[0]], panel[1])))
+        else:
+            box.append((starts[axis] - origins[axis], ends[axis] + 1))
+    return Slice.of([offset for offset, _ in box], [size for _, size in box])
+
+
+def slice_of(b: Builder, value: Value, box: Slice) -> Value:
+    if box.covers(shapes.sizes_of(b, value)):
+        return value
+    if isinstance(value.type, MemRefType):
+        return memref.subview(b, value, box)
+    return tensor.extract_slice(b, value, box)
+
+
+class TileBuilder:
+    """Builds one tile of an op, and the tiles that it needs of the producers scheduled into it."""
+
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.built: list[linalg.Structured] = []
+        self._parts: dict[tuple[Value, Slice], Value] = {}
+
+    def tile(
+        self, op: linalg.Structured, spans: Spans, outputs: Sequence[Value] = ()
+    ) -> linalg.Structured:
+        """`outputs`, if given, are already cut to the tile."""
+        b, extents = self.b, extents_of(self.b, op)
+        operands = [
+            self._part(operand, box_of(b, operand, map, spans, extents))
+            if isinstance(operand.type, ShapedType)
+            else operand
+            for operand, map in zip(op.inputs if outputs else op.operands, op.maps, strict=False)
+        ]
+        copy = op.clone()
+        copy.set_operands([*operands, *outputs])
+        for result, output in zip(copy.results, copy.outputs, strict=False):
+            result.type = output.type
+        _shift_indices(copy, spans)
+        self.built.append(b.insert(copy))
+        return copy
+
+    def _part(self, value: Value, box: Slice) -> Value:
+        if (value, box) not in self._parts:
+            self._parts[value, box] = self._compute(value, box)
+        return self._parts[value, box]
+
+    def _compute(self, value: Value, box: Slice) -> Value:
+        producer = value.defined_by(Op)
+        if isinstance(producer, tensor.Empty):
+            return tensor.empty(self.b, box.sizes, value.shaped_type.element)
+        if not isinstance(producer, linalg.Structured):
+            return slice_of(self.b, value, box)
+        schedule, spans = schedule_of(producer), self._spans_for(producer, box)
+        is_pulled_in = is_plain_fill(value) or (schedule and schedule.depth)
+        if not is_pulled_in or spans is None:
+            return slice_of(self.b, value, box)
+        tile = self.tile(producer, spans)
+        if schedule:
+            replace(schedule, depth=schedule.depth - 1).attach(tile)
+        return tile.results[0]
+
+    def _spans_for(self, producer: linalg.Structured, box: Slice) -> Spans | None:
+        """The tile of `producer` that yields `box` of its result, if there is one."""
+        loops = producer.output_maps[0].positions
+        if loops is None or len(producer.results) != 1:
+            return None
+        whole = shapes.sizes_of(self.b, producer.results[0])
+        spans = {
+            loop: (offset, size)
+            for loop, offset, size, extent in zip(loops, box.offsets, box.sizes, whole, strict=True)
+            if (offset, size) != (0, extent)
+        }
+        for loop, (offset, _) in spans.items():
+            if why_not_tileable(producer, loop, multiple_of(offset)):
+                return None
+        return spans
+
+
+def is_plain_fill(value: Value) -> bool:
+    """A fill with no schedule of its own goes wherever its result is needed."""
+    fill = value.defined_by(linalg.Fill)
+    return fill is not None and SCHEDULE not in fill.attributes
+
+
+def _shift_indices(tile: linalg.Structured, spans: Spans) -> None:
+    for index in tile.walk(linalg.Index):
+        offset = spans.get(index.loop, (0, 0))[0]
+        if offset != 0:
+            b = Builder.after(index)
+            local = variable(b.value(linalg.Index, loop=index.loop))
+            index.replace_with([affine.materialize(b, local + offset)])

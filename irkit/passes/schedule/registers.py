@@ -1,0 +1,142 @@
+"""Choosing the register tile of a reduction, by counting the cycles that each candidate takes."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+from irkit.dialects import linalg
+from irkit.ir import Expr
+from irkit.ir.affine import Dim, ceildiv, coefficient, dims_in
+from irkit.ir.types import byte_width, row_major_strides
+from irkit.passes.schedule.vectors import depends_on, extents_assumed, read_inputs
+from irkit.passes.target import Target
+
+# What cores since about 2015 have in common.
+UPDATES_PER_CYCLE = 2
+LOADS_PER_CYCLE = 2
+UPDATE_LATENCY = 4
+LOOP_CYCLES = 0.5
+
+# Loads hide behind arithmetic only in part, the more so as wide ones often come from the L2 cache.
+SCALAR_LOAD_CYCLES, VECTOR_LOAD_CYCLES = 0.1, 0.25
+
+MAX_ROWS, MAX_VECTORS = 14, 8
+
+# Addresses this far apart share a set of the L1 cache, which holds this many lines or more.
+L1_WAY_BYTES, L1_WAYS = 4096, 8
+
+# A window this short is unrolled, so that neighbouring results share their reads of the input.
+MAX_UNROLLED_WINDOW = 7
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The size along every loop. Along a reduction loop, it is what one iteration covers."""
+
+    sizes: tuple[int, ...]
+    row_loop: int | None
+
+
+class _Model:
+    def __init__(self, op: linalg.Structured, lane_loop: int, lanes: int) -> None:
+        self.lane_loop, self.lanes, self.extents = lane_loop, lanes, extents_assumed(op)
+        self.reductions = op.reduction_loops
+        self.outputs = len(op.outputs)
+        self.work = max(len(op.children()) - 2, 1)  # a multiply and its add count as one
+        inputs = [(op.maps[i].results, depends_on(op, i, lane_loop)) for i in read_inputs(op)]
+        self.vector_inputs = [indices for indices, is_vector in inputs if is_vector]
+        self.scalar_inputs = [indices for indices, is_vector in inputs if not is_vector]
+
+    def _counts(self, sizes: tuple[int, ...]) -> list[int]:
+        return [ceildiv(s, self.lanes) if i == self.lane_loop else s for i, s in enumerate(sizes)]
+
+    def _accumulators(self, counts: list[int]) -> int:
+        in_sequence = (i for i in self.reductions if i != self.lane_loop)
+        return self.outputs * math.prod(counts) // math.prod(counts[i] for i in in_sequence)
+
+    def registers(self, sizes: tuple[int, ...]) -> int:
+        """Accumulators, the vectors that are read once and used again, and one for the rest."""
+        counts = self._counts(sizes)
+        reads = (_distinct(indices, counts) for indices in self.vector_inputs)
+        return self._accumulators(counts) + sum(n for n in reads if n < math.prod(counts)) + 1
+
+    def _iteration_cycles(self, sizes: tuple[int, ...]) -> float:
+        counts = self._counts(sizes)
+        updates = math.prod(counts)
+        vectors = sum(_distinct(indices, counts) for indices in self.vector_inputs)
+        scalars = sum(_distinct(indices, counts) for indices in self.scalar_inputs)
+        bound = max(
+            updates * self.work / UPDATES_PER_CYCLE,
+            (vectors + scalars) / LOADS_PER_CYCLE,
+            updates * self.outputs / self._accumulators(counts) * UPDATE_LATENCY,
+        )
+        return bound + vectors * VECTOR_LOAD_CYCLES + scalars * SCALAR_LOAD_CYCLES + LOOP_CYCLES
+
+    def cycles(self, sizes: tuple[int, ...]) -> float:
+        """For the whole op: full tiles and remainders, each as often as it occurs."""
+        pieces = [
+            [piece for piece in ((size, extent // size), (extent % size, 1)) if all(piece)]
+            for size, extent in zip(sizes, self.extents, strict=True)
+        ]
+        total = sum(
+            self._iteration_cycles(tuple(size for size, _ in each)) * math.prod(n for _, n in each)
+            for each in itertools.product(*pieces)
+        )
+        if self.lane_loop in self.reductions:  # the slots of each result have to be added up
+            results = math.prod(e for i, e in enumerate(self.extents) if i not in self.reductions)
+            total += results * self._counts(sizes)[self.lane_loop]
+        return total
+
+
+def _distinct(indices: tuple[Expr, ...], counts: list[int]) -> int:
+    """How many different places an operand is read at, over a box of the loops."""
+    total = 1
+    for index in indices:
+        loops = dims_in(index)
+        span = sum(abs(coefficient(index, Dim(i))) * (counts[i] - 1) for i in loops) + 1
+        total *= min(span, math.prod(counts[i] for i in loops))
+    return total
+
+
+def choose_register_tile(
+    op: linalg.Structured, lane_loop: int, lanes: int, target: Target, fixed_loops: int
+) -> Tile:
+    """The cheapest tile of some rows along one parallel loop, each of some vectors."""
+    model, extents = _Model(op, lane_loop, lanes), extents_assumed(op)
+    widths = {min(n * lanes, extents[lane_loop]) for n in range(1, MAX_VECTORS + 1)}
+    candidates: list[Tile] = []
+    for row_loop in (
+        None,
+        *reversed([i for i in op.parallel_loops[fixed_loops:] if i != lane_loop]),
+    ):
+        heights = [{}] if row_loop is None else _row_choices(op, row_loop, lane_loop)
+        for chosen, width in itertools.product(heights, sorted(widths)):
+            sizes = tuple((chosen | {lane_loop: width}).get(i, 1) for i in range(len(extents)))
+            if not candidates or model.registers(sizes) <= target.registers:
+                candidates.append(Tile(sizes, row_loop))
+    return min(candidates, key=lambda tile: model.cycles(tile.sizes))
+
+
+def _row_choices(op: linalg.Structured, row_loop: int, lane_loop: int) -> list[dict[int, int]]:
+    extents = extents_assumed(op)
+    most = min(extents[row_loop], L1_WAYS if _rows_collide(op, row_loop) else MAX_ROWS)
+    windows = [
+        {loop: extents[loop]}
+        for position in read_inputs(op)
+        if depends_on(op, position, lane_loop)
+        for index in op.maps[position].results
+        for loop in sorted(dims_in(index) & set(op.reduction_loops) - {lane_loop})
+        if row_loop in dims_in(index) and extents[loop] <= MAX_UNROLLED_WINDOW
+    ]
+    return [{row_loop: rows} | window for rows in range(2, most + 1) for window in ({}, *windows)]
+
+
+def _rows_collide(op: linalg.Structured, row_loop: int) -> bool:
+    for position in read_inputs(op):
+        if depends_on(op, position, row_loop):
+            type, indices = op.inputs[position].shaped_type, op.maps[position].results
+            pairs = zip(indices, row_major_strides(type.shape), strict=True)
+            step = sum(coefficient(index, Dim(row_loop)) * stride for index, stride in pairs)
+            if step * byte_width(type.element) % L1_WAY_BYTES == 0:
+                return True
+    return False

@@ -1,0 +1,27 @@
+"""`set-target`: record in the module which CPU its code is for.
+
+module attributes {irkit.target = {isa = "avx2", vector_bytes = 32, registers = 16, ...}}
+"""
+
+from dataclasses import replace
+
+from irkit.dialects.builtin import Module
+from irkit.ir import CompileError, Op
+from irkit.passes.target import named_target, target_of
+from irkit.rewrite import Pass, register_pass
+
+
+@register_pass("set-target")
+class SetTarget(Pass):
+    """Attach a description of the CPU that later passes tune for."""
+
+    anchor = Module.name
+
+    cpu: str = ""  # by default, the one that the module names, or else the host
+    threads: int = 0  # by default, that CPU's
+
+    def run(self, root: Op) -> None:
+        if self.threads < 0:
+            raise CompileError(f"the number of threads cannot be {self.threads}")
+        target = named_target(self.cpu) if self.cpu else target_of(root)
+        replace(target, threads=self.threads or target.threads).attach(root)
