@@ -31,6 +31,7 @@ class MapApplication(Op):
     map = Attr(kinds.MAP)
     arguments = Operands(Index)
     result = Result(Index)
+    format = "custom<Applied>($map, $arguments) attr-dict"
 
     @property
     def exprs(self) -> tuple[Expr, ...]:

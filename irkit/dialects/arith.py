@@ -5,6 +5,7 @@ from collections.abc import Callable
 from irkit.ir import (
     Attr,
     Builder,
+    DefaultAttr,
     Dialect,
     Op,
     Operand,
@@ -19,11 +20,12 @@ from irkit.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute
 from irkit.ir.constraints import BoolLike, FloatLike, IntegerLike
 from irkit.ir.elements import DenseAttr, ElementsAttr
 from irkit.ir.registry import OpClass
-from irkit.ir.types import i1, with_element
+from irkit.ir.types import i1, index, with_element
 
 dialect = Dialect("arith")
 
 FASTMATH = kinds.dialect_enum("arith.fastmath")
+FASTMATH_FORMAT = "(`fastmath` `` $fastmath^)? attr-dict"
 _OVERFLOW = kinds.dialect_enum("arith.overflow")
 _TYPED_VALUE: kinds.Kind[IntegerAttr | FloatAttr | ElementsAttr] = kinds.Kind(
     "an integer, a float or elements",
@@ -40,6 +42,15 @@ class Constant(Op):
 
     value = Attr(_TYPED_VALUE)
     result = Result()
+    format = "attr-dict custom<TypedValue>($value)"
+
+    def suggested_name(self) -> str:
+        value = self.attributes.get("value")
+        if not isinstance(value, IntegerAttr):
+            return "cst"
+        if value.type is i1:
+            return str(value)
+        return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
 
 
 def materialize(b: Builder, value: IntegerAttr | FloatAttr | ElementsAttr) -> Value:
@@ -64,29 +75,34 @@ def constant_value(value: Value) -> int | float | None:
 class FloatUnary(Op):
     operand = Operand(FloatLike)
     result = Result(like=operand)
-    fastmath = Attr(FASTMATH, "none")
+    fastmath = DefaultAttr(FASTMATH, "none")
+    format = f"$operand {FASTMATH_FORMAT} `:` type($operand)"
 
 
 class FloatBinary(Op):
     lhs = Operand(FloatLike)
     rhs = Operand(like=lhs)
     result = Result(like=lhs)
-    fastmath = Attr(FASTMATH, "none")
+    fastmath = DefaultAttr(FASTMATH, "none")
+    format = f"$lhs `,` $rhs {FASTMATH_FORMAT} `:` type($lhs)"
 
 
 class IntegerBinary(Op):
     lhs = Operand(IntegerLike)
     rhs = Operand(like=lhs)
     result = Result(like=lhs)
+    format = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
 class WrappingBinary(IntegerBinary):
-    overflow = Attr(_OVERFLOW, "none", key="overflowFlags")
+    overflow = DefaultAttr(_OVERFLOW, "none", key="overflowFlags")
+    format = "$lhs `,` $rhs (`overflow` `` $overflow^)? attr-dict `:` type($lhs)"
 
 
 class Cast(Op):
     source = Operand()
     result = Result()
+    format = "$source attr-dict `:` type($source) `to` type($result)"
 
 
 def _elementwise(mnemonic: str, *traits: Trait) -> Callable[[OpClass], OpClass]:
@@ -301,7 +317,8 @@ class CmpF(Op):
     lhs = Operand(FloatLike)
     rhs = Operand(like=lhs)
     result = Result(like=lhs, via=lambda type: with_element(type, i1))
-    fastmath = Attr(FASTMATH, "none")
+    fastmath = DefaultAttr(FASTMATH, "none")
+    format = f"$predicate `,` $lhs `,` $rhs {FASTMATH_FORMAT} `:` type($lhs)"
 
 
 @_elementwise("cmpi")
@@ -312,6 +329,7 @@ class CmpI(Op):
     lhs = Operand(IntegerLike)
     rhs = Operand(like=lhs)
     result = Result(like=lhs, via=lambda type: with_element(type, i1))
+    format = "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
 @_elementwise("select")
@@ -322,3 +340,4 @@ class Select(Op):
     true_value = Operand()
     false_value = Operand(like=true_value)
     result = Result(like=true_value)
+    format = "$condition `,` $true_value `,` $false_value attr-dict `:` custom<SelectTypes>"

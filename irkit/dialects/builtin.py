@@ -18,8 +18,11 @@ dialect = Dialect("builtin")
 class Module(Op):
     """A container of functions and globals."""
 
-    sym_name = OptionalAttr(kinds.STRING)
+    sym_name = OptionalAttr(kinds.NAME)
+    sym_visibility = OptionalAttr(kinds.STRING)
     body = Body()
+    format = "($sym_name^)? attr-dict-with-keyword $body"
+    default_dialect = "builtin"
 
     @staticmethod
     def empty() -> "Module":
@@ -32,3 +35,4 @@ class UnrealizedConversionCast(Op):
 
     inputs = Operands()
     outputs = Results()
+    format = "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict"

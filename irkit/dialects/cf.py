@@ -12,3 +12,4 @@ class Assert(Op):
 
     condition = Operand(Bool)
     msg = Attr(kinds.STRING)
+    format = "$condition `,` $msg attr-dict"

@@ -34,12 +34,14 @@ _SIGNATURE: kinds.Kind[FunctionType] = kinds.Kind(
 class Func(Op):
     """A named function. One with no body is defined elsewhere."""
 
-    sym_name = Attr(kinds.STRING)
+    sym_name = Attr(kinds.NAME)
     function_type = Attr(_SIGNATURE)
-    sym_visibility = OptionalAttr(kinds.STRING)
+    sym_visibility = OptionalAttr(kinds.VISIBILITY)
     arg_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
     res_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
     body = Body()
+    format = "($sym_visibility^)? $sym_name `` custom<Signature> attr-dict-with-keyword ($body^)?"
+    default_dialect = "func"
 
     @staticmethod
     def around(name: str, body: Block, *, private: bool = False) -> Func:
@@ -85,6 +87,7 @@ class Call(Op):
     callee = Attr(kinds.SYMBOL)
     arguments = Operands()
     outputs = Results()
+    format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)"
 
 
 @dialect.op("return", traits=(Trait.TERMINATOR, Trait.PURE))
@@ -92,6 +95,7 @@ class Return(Op):
     """Leaves the function with its results."""
 
     values = Operands()
+    format = "attr-dict ($values^ `:` type($values))?"
 
 
 def call(b: Builder, function: Func, arguments: Sequence[Value]) -> Call:

@@ -8,6 +8,7 @@ from irkit.dialects import affine
 from irkit.ir import (
     Attr,
     Block,
+    Bodies,
     Body,
     Builder,
     Dialect,
@@ -63,6 +64,12 @@ class For(CountedLoop):
     step = Operand(like=lower)
     inits = Operands()
     outputs = Results()
+    unsigned = Attr(kinds.FLAG, False, key="unsignedCmp")
+    body = Body(terminator="loop.yield")
+    format = (
+        "(`unsigned` $unsigned^)? custom<ForCounter> $lower `to` $upper `step` $step "
+        "(`iter_args` `` custom<Carried>($inits)^)? custom<CounterType> $body attr-dict"
+    )
 
     @property
     def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
@@ -78,6 +85,11 @@ class Parallel(CountedLoop):
     step = Operands(Index)
     inits = Operands()
     outputs = Results()
+    body = Body(terminator="loop.reduce")
+    format = (
+        "custom<ParallelCounters> `=` `(` $lower `)` `to` ` ` `(` $upper `)` `step` ` ` `(` "
+        "$step `)` (`init` ` ` `(` $inits^ `)`)? custom<ArrowResults>($outputs) $body attr-dict"
+    )
 
     @property
     def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
@@ -98,6 +110,11 @@ class Forall(CountedLoop):
     static_step = Attr(kinds.INTS, key="staticStep")
     mapping = OptionalAttr(kinds.ANY)
     outputs = Results(RankedTensor)
+    body = Body(terminator="loop.forall.in_parallel")
+    format = (
+        "custom<ParallelCounters> custom<ForallBounds> (`shared_outs` `` "
+        "custom<Carried>($inits)^)? $body attr-dict"
+    )
 
     @property
     def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
@@ -111,6 +128,7 @@ class InParallel(Op):
     """Ends a `loop.forall`, and holds its `tensor.parallel_insert_slice` ops."""
 
     body = Body()
+    format = "$body attr-dict"
 
 
 @dialect.op("reduce", traits=(Trait.TERMINATOR, Trait.PURE))
@@ -118,6 +136,8 @@ class Reduce(Op):
     """Ends a `loop.parallel`."""
 
     values = Operands()
+    reductions = Bodies()
+    format = "(`(` $values^ `:` type($values) `)` $reductions)? attr-dict"
 
 
 @dialect.op("if", traits=_STRUCTURED)
@@ -125,9 +145,13 @@ class If(Op):
     """Runs one of two regions. With no results, the second may be empty."""
 
     condition = Operand(Bool)
-    then_region = Body()
-    else_region = Body()
+    then_region = Body(terminator="loop.yield")
+    else_region = Body(terminator="loop.yield")
     outputs = Results()
+    format = (
+        "$condition custom<ParenthesizedResults>($outputs) $then_region (`else` $else_region^)?"
+        " attr-dict"
+    )
 
 
 @dialect.op("while", traits=_STRUCTURED)
@@ -138,6 +162,7 @@ class While(Loop):
     before = Body()
     after = Body()
     outputs = Results()
+    format = "custom<WhileHead> $before `do` $after attr-dict-with-keyword"
 
 
 @dialect.op("condition", traits=(Trait.TERMINATOR, Trait.PURE))
@@ -146,6 +171,7 @@ class Condition(Op):
 
     condition = Operand(Bool)
     values = Operands()
+    format = "`(` $condition `)` attr-dict ($values^ `:` type($values))?"
 
 
 @dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
@@ -153,6 +179,7 @@ class Yield(Op):
     """Ends a region, passing values to the next iteration or to the op's results."""
 
     values = Operands()
+    format = "attr-dict ($values^ `:` type($values))?"
 
 
 def for_(

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from irkit.dialects.arith import FASTMATH, FloatBinary, FloatUnary
-from irkit.ir import Attr, Dialect, Op, Operand, Result, Trait
+from irkit.dialects.arith import FASTMATH, FASTMATH_FORMAT, FloatBinary, FloatUnary
+from irkit.ir import DefaultAttr, Dialect, Op, Operand, Result, Trait
 from irkit.ir.constraints import FloatLike, IntegerLike
 from irkit.ir.registry import OpClass
 
@@ -117,7 +117,8 @@ class Fma(Op):
     b = Operand(like=a)
     c = Operand(like=a)
     result = Result(like=a)
-    fastmath = Attr(FASTMATH, "none")
+    fastmath = DefaultAttr(FASTMATH, "none")
+    format = f"$a `,` $b `,` $c {FASTMATH_FORMAT} `:` type($a)"
 
 
 @_function("absi")
@@ -126,3 +127,4 @@ class AbsI(Op):
 
     operand = Operand(IntegerLike)
     result = Result(like=operand)
+    format = "$operand attr-dict `:` type($operand)"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irkit.dialects import affine, views
-from irkit.dialects.views import Expansion, Groups, Reshape, Slice, Sliced, product
+from irkit.dialects.views import SLICE_FORMAT, Expansion, Groups, Reshape, Slice, Sliced, product
 from irkit.ir import (
     DYNAMIC,
     Attr,
@@ -35,6 +35,7 @@ class Allocation(Op):
     symbols = Operands(Index)
     alignment = OptionalAttr(kinds.INT)
     result = Result(MemRef)
+    format = "`(` $dynamic_sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($result)"
 
 
 @dialect.op("alloc", traits=(Trait.ALLOCATES,))
@@ -52,18 +53,22 @@ class Dealloc(Op):
     """Frees a buffer."""
 
     memref = Operand(MemRef)
+    format = "$memref attr-dict `:` type($memref)"
 
 
 @dialect.op("global", traits=(Trait.SYMBOL,))
 class Global(Op):
     """A buffer that outlives calls, such as a weight."""
 
-    sym_name = Attr(kinds.STRING)
+    sym_name = Attr(kinds.NAME)
     sym_visibility = OptionalAttr(kinds.STRING)
     type = Attr(kinds.TYPE)
     initial_value = OptionalAttr(kinds.ANY)
     constant = Attr(kinds.FLAG, False)
     alignment = OptionalAttr(kinds.INT)
+    format = (
+        "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom<GlobalValue> attr-dict"
+    )
 
 
 @dialect.op("get_global", traits=(Trait.PURE,))
@@ -72,6 +77,7 @@ class GetGlobal(Op):
 
     symbol = Attr(kinds.SYMBOL, key="name")
     result = Result(MemRef)
+    format = "$symbol `:` type($result) attr-dict"
 
 
 @dialect.op("dim", traits=(Trait.PURE,))
@@ -81,6 +87,7 @@ class Dim(Op):
     source = Operand(MemRef)
     axis = Operand(Index)
     result = Result(Index)
+    format = "attr-dict $source `,` $axis `:` type($source)"
 
 
 @dialect.op("load", traits=(Trait.READS_MEMORY,))
@@ -90,6 +97,7 @@ class Load(Op):
     memref = Operand(MemRef)
     indices = Operands(Index)
     result = Result(like=memref, via=element_of)
+    format = "$memref `[` $indices `]` attr-dict `:` type($memref)"
 
 
 @dialect.op("store")
@@ -99,6 +107,7 @@ class Store(Op):
     value = Operand()
     memref = Operand(MemRef)
     indices = Operands(Index)
+    format = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
 
 
 @dialect.op("prefetch")
@@ -110,6 +119,7 @@ class Prefetch(Op):
     is_write = Attr(kinds.BOOL, key="isWrite")
     locality = Attr(kinds.integer(i32), key="localityHint")
     is_data = Attr(kinds.BOOL, key="isDataCache")
+    format = "$memref `[` $indices `]` `,` custom<PrefetchHints> attr-dict `:` type($memref)"
 
 
 @dialect.op("copy")
@@ -118,6 +128,7 @@ class Copy(Op):
 
     source = Operand(MemRef)
     target = Operand(MemRef)
+    format = "$source `,` $target attr-dict `:` type($source) `to` type($target)"
 
 
 @dialect.op("cast", traits=(Trait.PURE,))
@@ -128,6 +139,8 @@ class Cast(views.View):
 @dialect.op("subview", traits=(Trait.PURE,))
 class SubView(Sliced, views.View):
     """A box of a buffer. The result may leave out axes of size 1."""
+
+    format = f"$source {SLICE_FORMAT} `:` type($source) `to` type($result)"
 
 
 @dialect.op("collapse_shape", traits=(Trait.PURE,))
@@ -146,6 +159,10 @@ class View(views.View):
 
     byte_shift = Operand(Index)
     sizes = Operands(Index)
+    format = (
+        "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` "
+        "type($result)"
+    )
 
 
 def type_of(value: Value) -> MemRefType:

@@ -6,7 +6,16 @@ import itertools
 from collections.abc import Sequence
 
 from irkit.dialects import affine, arith
-from irkit.dialects.views import Expansion, Reshape, Slice, Sliced, View, groups_between, product
+from irkit.dialects.views import (
+    SLICE_FORMAT,
+    Expansion,
+    Reshape,
+    Slice,
+    Sliced,
+    View,
+    groups_between,
+    product,
+)
 from irkit.ir import (
     DYNAMIC,
     Attr,
@@ -37,6 +46,7 @@ class Empty(Op):
 
     dynamic_sizes = Operands(Index)
     result = Result(RankedTensor)
+    format = "`(` $dynamic_sizes `)` attr-dict `:` type($result)"
 
 
 @dialect.op("dim", traits=(Trait.PURE,))
@@ -46,6 +56,7 @@ class Dim(Op):
     source = Operand(AnyTensor)
     axis = Operand(Index)
     result = Result(Index)
+    format = "attr-dict $source `,` $axis `:` type($source)"
 
 
 @dialect.op("cast", traits=(Trait.PURE,))
@@ -60,6 +71,7 @@ class Extract(Op):
     source = Operand(RankedTensor)
     indices = Operands(Index)
     result = Result(like=source, via=element_of)
+    format = "$source `[` $indices `]` attr-dict `:` type($source)"
 
 
 @dialect.op("insert", traits=(Trait.PURE, Trait.MAY_TRAP))
@@ -70,11 +82,14 @@ class Insert(Op):
     dest = Operand(RankedTensor)
     indices = Operands(Index)
     result = Result(like=dest)
+    format = "$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)"
 
 
 @dialect.op("extract_slice", traits=(Trait.PURE,))
 class ExtractSlice(Sliced, View):
     """A box of a tensor. The result may leave out axes of size 1."""
+
+    format = f"$source {SLICE_FORMAT} `:` type($source) `to` type($result)"
 
 
 class _Insertion(Op):
@@ -83,7 +98,7 @@ class _Insertion(Op):
 
 
 class SliceInsertion(Sliced, _Insertion):
-    pass
+    format = f"$source `into` $dest {SLICE_FORMAT} `:` type($source) `into` type($dest)"
 
 
 @dialect.op("insert_slice", traits=(Trait.PURE,))
@@ -119,6 +134,7 @@ class Concat(Op):
     axis = Attr(kinds.INT, key="dim")
     inputs = Operands(RankedTensor)
     result = Result(RankedTensor)
+    format = "`dim` `(` $axis `)` $inputs attr-dict `:` functional-type(operands, results)"
 
 
 @dialect.op("pad", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
@@ -133,6 +149,11 @@ class Pad(Op):
     nofold = Attr(kinds.FLAG, False)
     body = Body()
     result = Result(RankedTensor)
+    format = (
+        "$source (`nofold` $nofold^)? `low` `` custom<MixedList>($low, $static_low) `high` `` "
+        "custom<MixedList>($high, $static_high) $body attr-dict `:` type($source) `to` "
+        "type($result)"
+    )
 
     @property
     def padding_value(self) -> Value | None:
@@ -146,6 +167,7 @@ class Yield(Op):
     """Gives the value of one element."""
 
     value = Operand()
+    format = "$value attr-dict `:` type($value)"
 
 
 def empty(b: Builder, sizes: Sequence[Expr], element: Type) -> Value:

@@ -7,6 +7,7 @@ from irkit.ir import (
     AffineMap,
     Attr,
     Builder,
+    DefaultAttr,
     Dialect,
     Effect,
     MemRefType,
@@ -36,6 +37,7 @@ class Broadcast(Op):
 
     source = Operand()
     result = Result(Vector)
+    format = "$source attr-dict `:` type($source) `to` type($result)"
 
 
 @dialect.op("step", traits=(Trait.PURE,))
@@ -43,6 +45,7 @@ class Step(Op):
     """The indices 0, 1, 2 and so on."""
 
     result = Result(Vector)
+    format = "attr-dict `:` type($result)"
 
 
 @dialect.op("fma", traits=(Trait.PURE, Trait.ELEMENTWISE))
@@ -53,6 +56,7 @@ class Fma(Op):
     rhs = Operand(like=lhs)
     acc = Operand(like=lhs)
     result = Result(like=lhs)
+    format = "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)"
 
 
 @dialect.op("reduction", traits=(Trait.PURE,))
@@ -63,7 +67,11 @@ class Reduction(Op):
     vector = Operand(Vector)
     acc = OptionalOperand()
     result = Result(like=vector, via=element_of)
-    fastmath = Attr(arith.FASTMATH, "none")
+    fastmath = DefaultAttr(arith.FASTMATH, "none")
+    format = (
+        f"$kind `,` $vector (`,` $acc^)? {arith.FASTMATH_FORMAT} `:` type($vector) `into` "
+        "type($result)"
+    )
 
 
 class Transfer(Op):
@@ -80,6 +88,9 @@ class TransferRead(Transfer):
     padding = Operand()
     mask = OptionalOperand(Vector)
     result = Result(Vector)
+    format = (
+        "$base `[` $indices `]` `,` $padding (`,` $mask^)? custom<TransferTail>($base, $result)"
+    )
 
     @property
     def effect(self) -> Effect:
@@ -95,6 +106,7 @@ class TransferWrite(Transfer):
     indices = Operands(Index)
     mask = OptionalOperand(Vector)
     updated = Results(RankedTensor)
+    format = "$vector `,` $base `[` $indices `]` (`,` $mask^)? custom<TransferTail>($vector, $base)"
 
     @property
     def effect(self) -> Effect:

@@ -14,6 +14,12 @@ Groups: TypeAlias = tuple[tuple[int, ...], ...]
 """For each axis of a collapsed shape, the axes of the expanded shape that make it up."""
 
 
+SLICE_FORMAT = (
+    "`` custom<MixedList>($offsets, $static_offsets) custom<MixedList>($sizes, $static_sizes) "
+    "custom<MixedList>($strides, $static_strides) attr-dict"
+)
+
+
 @dataclass(frozen=True)
 class Slice:
     """A box within an array."""
@@ -65,15 +71,21 @@ class View(Op):
 
     source = Operand()
     result = Result()
+    format = "$source attr-dict `:` type($source) `to` type($result)"
 
 
 class Reshape(View):
     reassociation = Attr(kinds.array_of(kinds.array_of(kinds.INT)))
+    format = "$source $reassociation attr-dict `:` type($source) `into` type($result)"
 
 
 class Expansion(Reshape):
     output_shape = Operands(Index)
     static_output_shape = Attr(kinds.INTS)
+    format = (
+        "$source $reassociation `output_shape` custom<MixedList>($output_shape, "
+        "$static_output_shape) attr-dict `:` type($source) `into` type($result)"
+    )
 
     @property
     def output_sizes(self) -> tuple[Expr, ...]:

@@ -171,7 +171,7 @@ class TypedAttr(Attribute):
 
 
 class VerbatimAttr(Attribute):
-    """A builtin attribute that irkit only carries along: `sparse<...>`, `distinct[0]<...>`, `loc(...)`."""
+    """A builtin attribute that is only carried along: `sparse`, `distinct` or `loc`."""
 
     text: str
 

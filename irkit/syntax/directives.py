@@ -40,6 +40,9 @@ class Directive:
     spells: tuple[str, ...] = ()
     """The keys of the attributes that it writes, besides those passed to it."""
 
+    writes_dictionary = False
+    """Whether it takes the place of `attr-dict`."""
+
     read: Callable[..., None]
     """`read(op: ParsedOp, *values)` gets a value for each symbol of `rule` that is not quoted."""
 
@@ -48,9 +51,6 @@ class Directive:
 
     def write(self, op: Any, printer: Printer) -> str:
         raise NotImplementedError
-
-    def finish(self, op: Any) -> None:
-        """Add what the text leaves out, once the op and its regions are built."""
 
     def is_present(self, op: Op) -> bool:
         """As the anchor of an optional group: whether the group is printed."""
@@ -67,7 +67,7 @@ class Unspellable(Exception):
 
 DirectiveClass = TypeVar("DirectiveClass", bound=type[Directive])
 
-directives: Table[type[Directive]] = Table("directive", __name__)
+directives: Table[type[Directive]] = Table("directive", "irkit.dialects.directives")
 
 
 def directive(cls: DirectiveClass) -> DirectiveClass:

@@ -114,6 +114,8 @@ class AttributeValue(Directive):
 class AttributeDictionary(Directive):
     """The attributes that the rest of the format does not write."""
 
+    writes_dictionary = True
+
     def __init__(self, keyword: str = "") -> None:
         super().__init__()
         self.prefix = f"{keyword} " if keyword else ""
@@ -148,10 +150,13 @@ class RegionBody(Directive):
             [ParsedBlock(None, (), [])] if implies_block else []
         )
 
+        if self.part.terminator:
+            op.finishers.append(self._terminate)
+
     def is_present(self, op: Op) -> bool:
         return bool(self.part.read(op).blocks)
 
-    def finish(self, op: Op) -> None:
+    def _terminate(self, op: Op) -> None:
         terminator = find_op(self.part.terminator) if self.part.terminator else None
         for block in self.part.read(op).blocks[-1:]:
             if terminator and not (block.last and Trait.TERMINATOR in block.last.traits):
@@ -176,7 +181,7 @@ class RegionBody(Directive):
 
 
 class RegionList(Directive):
-    rule = "optional_list{region}"
+    rule = "list{region}"
 
     def read(self, op: ParsedOp, regions: list[list[ParsedBlock]]) -> None:
         op.regions[self.parts[0].name] = regions

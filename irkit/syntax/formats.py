@@ -107,8 +107,7 @@ class Format:
         self._body = self._group(is_nested=False)
         self._body.choose_spaces("name")
         leaves = list(self._body.leaves())
-        self._finishers = [leaf for leaf in leaves if type(leaf).finish is not Directive.finish]
-        if not any(isinstance(leaf, AttributeDictionary) for leaf in leaves):
+        if not any(leaf.writes_dictionary for leaf in leaves):
             raise self._error("it needs 'attr-dict'")
         for leaf in leaves:
             if isinstance(leaf, AttributeDictionary):
@@ -124,10 +123,6 @@ class Format:
         parsed = ParsedOp(self._cls)
         self._body.read(parsed, *values)
         return parsed
-
-    def finish(self, op: Op) -> None:
-        for element in self._finishers:
-            element.finish(op)
 
     def write(self, op: Op, printer: Printer) -> str:
         """The text that follows the op's name."""

@@ -66,11 +66,12 @@ class Resolver:
     def _op(self, statement: Statement, labels: BlockScope) -> Op:
         cls = self._op_class(statement.name)
         if statement.name[0].startswith('"'):
-            format = None
+            finishers = []
             op, regions = self._generic(cls, statement, labels)
         else:
-            format = format_of(cls)
-            op, regions = self._custom(format.read(statement.body), labels)
+            parsed = format_of(cls).read(statement.body)
+            op, regions = self._custom(parsed, labels)
+            finishers = parsed.finishers
         if op.attributes:
             _drop_defaults(op)
         op.location = self._location(statement)
@@ -81,8 +82,8 @@ class Resolver:
             for region, blocks in zip(op.regions, regions, strict=True):
                 self._fill(region, blocks, Trait.ISOLATED in op.traits)
             self._inherited_nodes = outer_nodes
-        if format:
-            format.finish(op)
+        for finish in finishers:
+            finish(op)
         if statement.results:
             self._name_results(statement.results, op)
         return op

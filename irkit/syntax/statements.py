@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from irkit.ir import Attr, Attribute, CompileError, Location, Op, Type
@@ -38,6 +38,8 @@ class ParsedOp:
         self.regions: dict[str, Any] = {}  # a list of `ParsedBlock`s; for `Bodies`, a list of those
         self.arguments: dict[str, Sequence[Argument]] = {}  # a region's, if written before it
         self.successors: dict[str, Token] = {}
+        # These add what the text leaves out, once the op and its regions are built.
+        self.finishers: list[Callable[[Any], None]] = []
 
     def set(self, **values: Any) -> None:
         """Set declared attributes from Python values, as `Op.build` does."""

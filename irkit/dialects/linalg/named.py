@@ -22,6 +22,8 @@ from irkit.ir.types import FloatType, element_of
 class Named(Structured):
     """A structured op whose body is implied. Loops that no output uses are reductions."""
 
+    format = "attr-dict custom<NamedOperands> custom<ArrowResults>($result_tensors)"
+
     def compute(self, b: Builder, *elements: Value) -> Value:
         """The new element of the output, from the current element of each operand."""
         raise NotImplementedError
@@ -34,10 +36,14 @@ class Named(Structured):
 
     @classmethod
     def create(cls, b: Builder, inputs: Sequence[Value], outputs: Sequence[Value]) -> Self:
-        block = Block(element_of(operand.type) for operand in (*inputs, *outputs))
-        op = b.op(cls, inputs, outputs, body=block, result_tensors=tensor_types(outputs))
-        b.inside(block).op(Yield, op.compute(b.inside(block), *block.arguments))
+        op = b.op(cls, inputs, outputs, result_tensors=tensor_types(outputs))
+        op.imply_body()
         return op
+
+    def imply_body(self) -> None:
+        block = self.body.append(Block(element_of(operand.type) for operand in self.operands))
+        b = Builder(block, location=self.location)
+        b.op(Yield, self.compute(b, *block.arguments))
 
 
 @dialect.op("fill")

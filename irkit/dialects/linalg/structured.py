@@ -17,6 +17,7 @@ from irkit.ir import (
     MemRefType,
     Op,
     Operands,
+    OptionalAttr,
     Result,
     Results,
     ShapedType,
@@ -114,6 +115,12 @@ class Generic(Structured):
     iterator_types = Attr(
         kinds.array_of(kinds.dialect_enum("linalg.iterator_type", PARALLEL, REDUCTION))
     )
+    doc = OptionalAttr(kinds.STRING)
+    library_call = OptionalAttr(kinds.STRING)
+    format = (
+        "custom<LoopNest>($indexing_maps, $iterator_types, $doc, $library_call) custom<InsOuts>"
+        " custom<ExtraAttributes> $body custom<ArrowResults>($result_tensors)"
+    )
 
     @property
     def maps(self) -> tuple[AffineMap, ...]:
@@ -129,6 +136,7 @@ class Yield(Op):
     """Gives the new element of each output."""
 
     values = Operands()
+    format = "attr-dict ($values^ `:` type($values))?"
 
 
 @dialect.op("index", traits=(Trait.PURE,))
@@ -137,6 +145,7 @@ class Index(Op):
 
     loop = Attr(kinds.INT, key="dim")
     result = Result(constraints.Index)
+    format = "$loop attr-dict `:` type($result)"
 
 
 def tensor_types(outputs: Sequence[Value]) -> list[TensorType]:

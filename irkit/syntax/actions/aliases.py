@@ -39,6 +39,7 @@ def named_attribute(reader: Reader, name: Token, angled: str | None, type: Type 
     return reader.compound(TypedAttr(value, type), (value, type)) if type else value
 
 
+@action
 def aliased(reader: Reader, name: Token) -> Any:
     if name[0] not in reader.aliases:
         hint = suggestion(name[0], reader.aliases)
