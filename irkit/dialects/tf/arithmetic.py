@@ -1,0 +1,142 @@
+"""Sums, products, signs and extremes of corresponding elements."""
+
+import functools
+from collections.abc import Sequence
+
+from irkit.dialects.tf.base import Composite, node, tf_op
+from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatBinary, Unary
+from irkit.dialects.tf.expressions import (
+    Scalar,
+    maximum,
+    minimum,
+    select,
+)
+from irkit.dialects.tf.sizes import same_shape, shape_of
+from irkit.dialects.tf.types import Numbers
+from irkit.ir import Builder, Operand, Operands, Result, Value
+
+
+@tf_op
+class AddV2(Binary):
+    """`x + y`. Integers wrap around, here and in the other arithmetic ops."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x + y
+
+
+@tf_op
+class Sub(Binary):
+    """`x - y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x - y
+
+
+@tf_op
+class Mul(Binary):
+    """`x * y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x * y
+
+
+@tf_op
+class MulNoNan(FloatBinary):
+    """`x * y`, but zero where `y` is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return select(y.equals(0), 0, x * y)
+
+
+@tf_op
+class Neg(Unary):
+    """`-x`."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return -x
+
+
+@tf_op
+class Abs(Unary):
+    """The absolute value."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return abs(x)
+
+
+@tf_op
+class Sign(Unary):
+    """-1, 0 or 1; NaN for NaN."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return select(x > 0, 1, select(x < 0, -1, x))
+
+
+@tf_op
+class Square(Unary):
+    """`x * x`."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x * x
+
+
+@tf_op
+class SquaredDifference(Binary):
+    """`(x - y) * (x - y)`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        difference = x - y
+        return difference * difference
+
+
+@tf_op
+class Maximum(Binary):
+    """The larger operand, or NaN if either is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return maximum(x, y)
+
+
+@tf_op
+class Minimum(Binary):
+    """The smaller operand, or NaN if either is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return minimum(x, y)
+
+
+@tf_op
+class ClipByValue(Elementwise):
+    """`x`, limited to a range."""
+
+    x = Operand(Numbers)
+    low = Operand(Numbers)
+    high = Operand(Numbers)
+
+    def apply(self, x: Scalar, low: Scalar, high: Scalar) -> Scalar:
+        return x.clamp(low, high)
+
+
+@tf_op
+class Add(Composite):
+    """The older name of `AddV2`."""
+
+    x = Operand(Numbers)
+    y = Operand(Numbers)
+    result = Result(Numbers)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return [node(b, AddV2, self.x, self.y)]
+
+
+@tf_op
+class AddN(Composite):
+    """The sum of tensors of one shape."""
+
+    first = Operand(Numbers)
+    others = Operands(Numbers)
+    result = Result(Numbers)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        same_shape(*map(shape_of, self.operands))
+        return [functools.reduce(lambda total, x: node(b, AddV2, total, x), self.operands)]

@@ -1,0 +1,256 @@
+"""What all `tf` ops share: registration, shape inference, and the way to simpler ops.
+
+An op is either `Primitive`, with a shape rule and an expansion into linalg, or `Composite`, with a
+decomposition into other `tf` ops from which its shapes follow.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib import resources
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from irkit.dialects import affine, arith
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder, signless
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    Unknown,
+    constant_array,
+    integers,
+    is_static,
+    same_shape,
+    shape_of,
+    shape_text,
+)
+from irkit.dialects.tf.types import LOWERED_ELEMENTS, Integers
+from irkit.ir import Attr, Block, Builder, Dialect, Op, Operand, Result, Trait, Type, Value, kinds
+from irkit.ir.attributes import quoted
+from irkit.ir.constraints import AnyTensor, Constraint
+from irkit.ir.declaration import Declaration
+from irkit.ir.elements import ElementsAttr, dtype_of, elements
+from irkit.ir.registry import OpClass
+from irkit.ir.types import TensorType, UnrankedTensorType, element_of, f32, i64
+
+dialect = Dialect("tf")
+
+INT_LIST = kinds.array_of(kinds.INT)
+FLOAT = kinds.floating(f32)
+
+DEFAULTS_FILE = resources.files("irkit.dialects.tf") / "defaults.json"
+_DEFAULTS: dict[str, dict[str, Any]] = json.loads(DEFAULTS_FILE.read_text())
+
+
+def one_of(*choices: str) -> kinds.Kind[str]:
+    return kinds.Kind(
+        " or ".join(map(quoted, choices)), lambda a: kinds.STRING.accepts(a) and a.value in choices
+    )
+
+
+def tf_op(cls: OpClass) -> OpClass:
+    """Register an op under its class's name, with the attribute defaults that TensorFlow has."""
+    for attribute in Declaration(cls).attributes:
+        if (default := _DEFAULTS.get(cls.__name__, {}).get(attribute.key)) is not None:
+            own = copy.copy(attribute)  # the declaration may be a base's, shared with other ops
+            own.default = tuple(default) if isinstance(default, list) else default
+            setattr(cls, attribute.name, own)
+    return dialect.op(cls.__name__)(cls)
+
+
+class Parameter(Operand):
+    """An operand that steers the op, such as an axis or a shape: lowering needs its value."""
+
+    def __init__(self, constraint: Constraint = Integers) -> None:
+        super().__init__(constraint)
+
+
+class TFOp(Op):
+    """An op of a TensorFlow graph."""
+
+    traits = frozenset({Trait.PURE})
+
+    def result_shapes(self) -> Sequence[Sizes]:
+        """The shape of each result. Raises `Unknown` or `Invalid`."""
+        raise NotImplementedError
+
+    def build_expansion(self, b: Builder) -> Sequence[Value]:
+        raise NotImplementedError
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        operands = self.declaration.operands
+        return {part.name: part.read(self) for part in operands if isinstance(part, Parameter)}
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn what a rule finds wrong into an error at this op."""
+        try:
+            yield
+        except Invalid as problem:
+            raise self.error(str(problem)) from None
+
+    def inferred_types(self) -> list[Type]:
+        """The result types, with all that the operands tell about them."""
+        with self.reporting(), suppress(Unknown):
+            return list(map(_refined, self.results, self.result_shapes()))
+        return [result.type for result in self.results]
+
+    def refine_types(self) -> None:
+        for result, type in zip(self.results, self.inferred_types(), strict=True):
+            result.type = type
+
+    def expand(self, b: Builder) -> Sequence[Value]:
+        """Build simpler ops that compute the results: other `tf` ops, or linalg."""
+        self.check_lowerable()
+        with self.reporting():
+            return self.build_expansion(b)
+
+    def check_lowerable(self) -> None:
+        for name, value in self.parameters.items():
+            if not _is_known(value):
+                raise self.error(f"needs the value of '{name}' at compile time")
+        for value in (*self.operands, *self.results):
+            if element_of(value.type) not in LOWERED_ELEMENTS:
+                raise self.error(f"on elements of type {element_of(value.type)} is not supported")
+            if not is_static(value):
+                raise self.error(
+                    f"has a value of type {value.type}, but only static shapes can be lowered; "
+                    "give the shapes of the inputs, and run tf-shape-inference"
+                )
+        self.inferred_types()
+
+
+def _is_known(value: Value) -> bool:
+    try:
+        if constant_array(value) is None:
+            integers(value)
+    except Unknown:
+        return False
+    return True
+
+
+def _refined(value: Value, shape: Sizes) -> Type:
+    if any(isinstance(size, int) and size < 0 for size in shape):
+        raise Invalid(f"would have a result of shape {shape_text(shape)}")
+    if isinstance(value.type, TensorType):
+        try:
+            shape = same_shape(shape, shape_of(value))
+        except Invalid:
+            raise Invalid(f"has a result of shape {shape_text(shape)}, not {value.type}") from None
+    return TensorType(affine.static_part(shape), element_of(value.type))
+
+
+class Primitive(TFOp):
+    """An op with one result, which expands into linalg."""
+
+    result = Result(AnyTensor)
+
+    def infer(self) -> Sizes:
+        """The shape of the result. Operands may have unknown sizes."""
+        raise NotImplementedError
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        """The result. All shapes are static and have passed `infer`."""
+        raise NotImplementedError
+
+    @property
+    def element(self) -> Type:
+        return element_of(self.result.type)
+
+    def result_shapes(self) -> Sequence[Sizes]:
+        return [self.infer()]
+
+    def build_expansion(self, b: Builder) -> Sequence[Value]:
+        tensors = TensorBuilder(b)
+        value = tensors.value_of(self.lower(tensors))
+        if value.type is not self.result.type:
+            raise Invalid(f"has a result of type {value.type}, not {self.result.type}")
+        return [value]
+
+
+class Composite(TFOp):
+    """An op that is short for other `tf` ops."""
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        """Build those ops. May raise `Unknown`, having built some."""
+        raise NotImplementedError
+
+    def _rehearse(self) -> Sequence[Value]:
+        """Decompose into a block that is thrown away. The values are good only for their types."""
+        scratch = Block()
+        try:
+            values = self.decompose(Builder(scratch, location=self.location))
+        finally:
+            for op in reversed(list(scratch)):
+                op.erase()
+        found, declared = ([element_of(v.type) for v in group] for group in (values, self.results))
+        if found != declared:
+            raise Invalid(f"needs results with elements of type {', '.join(map(str, found))}")
+        return values
+
+    def result_shapes(self) -> Sequence[Sizes]:
+        return list(map(shape_of, self._rehearse()))
+
+    @property
+    def can_decompose(self) -> bool:
+        with self.reporting(), suppress(Unknown):
+            self._rehearse()
+            return True
+        return False
+
+    def build_expansion(self, b: Builder) -> Sequence[Value]:
+        return self.decompose(b)
+
+
+@tf_op
+class Const(Primitive):
+    """A tensor known at compile time."""
+
+    traits = frozenset({Trait.PURE, Trait.CONSTANT})
+
+    value = Attr(kinds.instance_of("a constant tensor", ElementsAttr))
+
+    def verify(self) -> None:
+        if self.value.type is not self.result.type:
+            raise self.error(f"holds a {self.value.type}, but its result is a {self.result.type}")
+
+    def infer(self) -> Sizes:
+        return self.value.type.shape
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        bare = replace(self.value, type=self.value.type.with_element(signless(self.element)))
+        return Tensor(b, arith.materialize(b.builder, bare), self.element)
+
+
+def materialize_constant(b: Builder, value: ElementsAttr) -> Value:
+    return b.value(Const, value=value, result=value.type)
+
+
+dialect.materialize_constant = materialize_constant
+
+
+def constant(b: Builder, data: Any, element: Type) -> Value:
+    """A `tf.Const` from a number, a list or an array."""
+    return materialize_constant(b, elements(np.asarray(data, dtype_of(element))))
+
+
+Argument: TypeAlias = Value | int | Sequence[int]
+
+
+def node(b: Builder, cls: type[Primitive], *arguments: Argument, **attributes: Any) -> Value:
+    """Build an op with the element type of its first operand, and infer its shape.
+
+    Integers, and lists of them, stand for constant parameters.
+    """
+    operands = [a if isinstance(a, Value) else constant(b, a, i64) for a in arguments]
+    attributes.setdefault("result", UnrankedTensorType(element_of(operands[0].type)))
+    op = b.op(cls, *operands, **attributes)
+    with suppress(Unknown):
+        op.result.type = _refined(op.result, op.infer())
+    return op.result

@@ -1,0 +1,154 @@
+"""The patterns that `canonicalize` applies to `tf` ops. None changes a computed value."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import numpy as np
+
+from irkit.dialects.tf.base import (
+    Primitive,
+    constant,
+    dialect,
+    node,
+)
+from irkit.dialects.tf.contractions import MatrixProduct
+from irkit.dialects.tf.convolutions import Convolution
+from irkit.dialects.tf.fills import BroadcastTo, Tile
+from irkit.dialects.tf.identities import Cast, EnsureShape, Passthrough, fitted
+from irkit.dialects.tf.joins import Concatenation, Pad, Padding
+from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND, Transpose
+from irkit.dialects.tf.shapes import Reshape, Reshaping
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    SizeArithmetic,
+    Unknown,
+    integers,
+    is_static,
+    replaced,
+)
+from irkit.dialects.tf.slices import Slice
+from irkit.ir import (
+    Value,
+)
+from irkit.ir.types import i32, i64
+from irkit.rewrite import Rewriter, pattern
+
+
+@dialect.canonicalization
+@pattern(Passthrough)
+def skip_passthrough(op: Passthrough, rewriter: Rewriter) -> Value:
+    """identity(x) -> x"""
+    return fitted(rewriter, op.input, op.result.type)
+
+
+@dialect.canonicalization
+@pattern(Cast)
+def skip_idle_cast(op: Cast, rewriter: Rewriter) -> Value | None:
+    """cast(x) -> x, if the type stays"""
+    return op.x if op.x.type is op.result.type else None
+
+
+@dialect.canonicalization
+@pattern(BroadcastTo, EnsureShape, Padding, Reshaping, Slice, Tile)
+def skip_idle_resizing(op: Primitive, rewriter: Rewriter) -> Value | None:
+    """These ops do nothing unless they change the shape."""
+    x = op.operands[0]
+    return x if x.type is op.result.type and is_static(x) else None
+
+
+@dialect.canonicalization
+@pattern(Concatenation)
+def skip_single_concatenation(op: Concatenation, rewriter: Rewriter) -> Value | None:
+    """concat(x) -> x"""
+    return fitted(rewriter, op.inputs[0], op.result.type) if len(op.inputs) == 1 else None
+
+
+@dialect.canonicalization
+@pattern(Primitive)
+def fold_size_arithmetic(op: Primitive, rewriter: Rewriter) -> Value | None:
+    """shape(x : tensor<?x8xf32>)[1] -> 8"""
+    if isinstance(op, SizeArithmetic) and op.element in (i32, i64) and is_static(op.result):
+        with op.reporting(), suppress(Unknown):
+            sizes = np.reshape(integers(op.result), op.result.shape)
+            return constant(rewriter, sizes, op.element)
+    return None
+
+
+@dialect.canonicalization
+@pattern(Reshaping)
+def merge_reshapes(op: Reshaping, rewriter: Rewriter) -> Value | None:
+    """reshape(reshape(x, s), t) -> reshape(x, t)"""
+    inner = op.input.defined_by(Reshaping)
+    if not inner or not is_static(op.result):
+        return None
+    return node(rewriter, Reshape, inner.input, op.result.shape, result=op.result.type)
+
+
+def _known_order(op: Transpose | None) -> list[int] | None:
+    if op:
+        with op.reporting(), suppress(Unknown):
+            op.infer()
+            return op.order
+    return None
+
+
+@dialect.canonicalization
+@pattern(Transpose)
+def skip_idle_transpose(op: Transpose, rewriter: Rewriter) -> Value | None:
+    """transpose(x, [0, 1, ...]) -> x"""
+    order = _known_order(op)
+    is_idle = order is not None and order == sorted(order)
+    return fitted(rewriter, op.x, op.result.type) if is_idle else None
+
+
+@dialect.canonicalization
+@pattern(Transpose)
+def merge_transposes(op: Transpose, rewriter: Rewriter) -> Value | None:
+    """transpose(transpose(x, p), q) -> transpose(x, p[q])"""
+    inner = op.x.defined_by(Transpose)
+    first, second = _known_order(inner), _known_order(op)
+    if not inner or not first or not second or len(first) != len(second):
+        return None
+    merged = node(rewriter, Transpose, inner.x, [first[axis] for axis in second])
+    return fitted(rewriter, merged, op.result.type)
+
+
+@dialect.canonicalization
+@pattern(MatrixProduct)
+def absorb_transpose(op: MatrixProduct, rewriter: Rewriter) -> Value | None:
+    """matmul(transpose(x), y) -> matmul(x, y) {transpose_a}"""
+    flags = [op.transpose_lhs, op.transpose_rhs]
+    for side, operand in enumerate(op.operands):
+        inner = operand.defined_by(Transpose)
+        order = _known_order(inner) or []
+        if inner and order == [*range(len(order) - 2), len(order) - 1, len(order) - 2]:
+            flags[side] = not flags[side]
+            operands = replaced(op.operands, side, inner.x)
+            settings = {"transpose_lhs": flags[0], "transpose_rhs": flags[1]}
+            return rewriter.value(type(op), *operands, **settings, result=op.result.type)
+    return None
+
+
+@dialect.canonicalization
+@pattern(BatchToSpaceND)
+def restore_dilation(op: BatchToSpaceND, rewriter: Rewriter) -> Value | None:
+    """batch_to_space(conv(space_to_batch(x), w)) -> conv(x, w) {dilations}
+
+    That is how `tf.nn.convolution` spells a dilated convolution.
+    """
+    conv = op.input.defined_by(Convolution)
+    spread = conv.input.defined_by(SpaceToBatchND) if conv else None
+    if not conv or not spread or conv.result.sole_user is not op or conv.has_channels_first:
+        return None
+    if conv.padding != "VALID" or {*conv.strides, *conv.dilations} != {1}:
+        return None
+    try:
+        blocks, margins = spread.blocks, np.subtract(spread.margins, op.margins)
+    except (Unknown, Invalid, ValueError):
+        return None
+    if blocks != op.blocks or len(blocks) != conv.rank - 2 or margins.min() < 0:
+        return None
+    padded = node(rewriter, Pad, spread.input, [[0, 0], *margins.tolist(), [0, 0]])
+    settings = {"strides": conv.strides, "dilations": (1, *blocks, 1), "padding": "VALID"}
+    return rewriter.value(type(conv), padded, conv.filter, **settings, result=op.result.type)

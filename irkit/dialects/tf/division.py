@@ -1,0 +1,126 @@
+"""Quotients and remainders, under each of TensorFlow's rounding rules."""
+
+from irkit.dialects import math
+from irkit.dialects.tf.base import tf_op
+from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, maximum, select
+from irkit.dialects.tf.types import is_integer
+
+
+class Division(Binary):
+    """An op for which an integer divisor of zero is an error at run time."""
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        if is_integer(self.element):
+            b.require_each(
+                b.tensor(self.y), lambda y: (y < 0) | (y > 0), "integer division by zero"
+            )
+        return super().lower(b)
+
+
+def _harmless(divisor: Scalar) -> Scalar:
+    """C leaves division by zero undefined, and that of the lowest integer by -1."""
+    if divisor.is_unsigned:
+        return maximum(divisor, 1)
+    return select(divisor.equals(0) | divisor.equals(-1), 1, divisor)
+
+
+def _quotient(x: Scalar, y: Scalar) -> Scalar:
+    if x.is_float:
+        return x / y
+    quotient = x / _harmless(y)
+    return quotient if x.is_unsigned else select(y.equals(-1), -x, quotient)
+
+
+def _remainder(x: Scalar, y: Scalar) -> Scalar:
+    return x % (y if x.is_float else _harmless(y))
+
+
+def _was_rounded_up(remainder: Scalar, divisor: Scalar) -> Scalar:
+    return remainder.differs_from(0) & ((remainder < 0) ^ (divisor < 0))
+
+
+@tf_op
+class Div(Division):
+    """`x / y`. Integers are rounded towards zero."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return _quotient(x, y)
+
+
+@tf_op
+class RealDiv(FloatBinary):
+    """`x / y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x / y
+
+
+@tf_op
+class DivNoNan(FloatBinary):
+    """`x / y`, but zero where `y` is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return select(y.equals(0), 0, x / y)
+
+
+@tf_op
+class Xdivy(FloatBinary):
+    """`x / y`, but zero where `x` is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return select(x.equals(0), 0, x / y)
+
+
+@tf_op
+class TruncateDiv(Division):
+    """`x / y`, rounded towards zero."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return (x / y).apply(math.Trunc) if x.is_float else _quotient(x, y)
+
+
+@tf_op
+class FloorDiv(Division):
+    """`x / y`, rounded down."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        quotient = _quotient(x, y)
+        if x.is_float:
+            return quotient.apply(math.Floor)
+        return select(_was_rounded_up(_remainder(x, y), y), quotient - 1, quotient)
+
+
+@tf_op
+class TruncateMod(Division):
+    """The remainder that has the sign of `x`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return _remainder(x, y)
+
+
+@tf_op
+class FloorMod(Division):
+    """The remainder that has the sign of `y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        remainder = _remainder(x, y)
+        return select(_was_rounded_up(remainder, y), remainder + y, remainder)
+
+
+@tf_op
+class Reciprocal(FloatUnary):
+    """`1 / x`."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return 1 / x
+
+
+@tf_op
+class Mod(TruncateMod):
+    """The older name of `TruncateMod`."""
+
+
+@tf_op
+class Inv(Reciprocal):
+    """The older name of `Reciprocal`."""

@@ -1,0 +1,173 @@
+"""Elementary functions and rounding."""
+
+import functools
+import operator
+
+from irkit.dialects import arith, math
+from irkit.dialects.tf.base import tf_op
+from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary, Unary
+from irkit.dialects.tf.expressions import (
+    Scalar,
+    Tensor,
+    TensorBuilder,
+    select,
+)
+from irkit.dialects.tf.types import is_integer
+
+
+@tf_op
+class Exp(FloatUnary):
+    """The exponential."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Exp)
+
+
+@tf_op
+class Expm1(FloatUnary):
+    """`exp(x) - 1`, accurate near zero."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.ExpM1)
+
+
+@tf_op
+class Log(FloatUnary):
+    """The natural logarithm."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Log)
+
+
+@tf_op
+class Log1p(FloatUnary):
+    """`log(1 + x)`, accurate near zero."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Log1p)
+
+
+@tf_op
+class Sqrt(FloatUnary):
+    """The square root."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Sqrt)
+
+
+@tf_op
+class Rsqrt(FloatUnary):
+    """One over the square root."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Rsqrt)
+
+
+@tf_op
+class Sin(FloatUnary):
+    """The sine."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Sin)
+
+
+@tf_op
+class Cos(FloatUnary):
+    """The cosine."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Cos)
+
+
+@tf_op
+class Tanh(FloatUnary):
+    """The hyperbolic tangent."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Tanh)
+
+
+@tf_op
+class Erf(FloatUnary):
+    """The error function."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Erf)
+
+
+@tf_op
+class Erfc(FloatUnary):
+    """`1 - erf(x)`, accurate for large `x`."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Erfc)
+
+
+@tf_op
+class Floor(FloatUnary):
+    """Rounds down."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Floor)
+
+
+@tf_op
+class Ceil(FloatUnary):
+    """Rounds up."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Ceil)
+
+
+@tf_op
+class Rint(FloatUnary):
+    """Rounds to the nearest integer, ties to even."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.RoundEven)
+
+
+@tf_op
+class Round(Unary):
+    """Like `Rint`, and leaves integers as they are."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.RoundEven) if x.is_float else x
+
+
+@tf_op
+class Xlogy(FloatBinary):
+    """`x * log(y)`, but zero where `x` is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return select(x.equals(0), 0, x * y.apply(math.Log))
+
+
+@tf_op
+class Xlog1py(FloatBinary):
+    """`x * log(1 + y)`, but zero where `x` is."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return select(x.equals(0), 0, x * y.apply(math.Log1p))
+
+
+@tf_op
+class Pow(Binary):
+    """`x` to the power of `y`. An integer exponent must not be negative."""
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        if is_integer(self.element):
+            b.require_each(b.tensor(self.y), lambda y: y >= 0, "integer to a negative power")
+        return super().lower(b)
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        # Up to a cube, multiplying is as accurate as `powf` and several times as fast.
+        if (exponent := arith.constant_value(self.y)) in (1, 2, 3):
+            return functools.reduce(operator.mul, [x] * int(exponent or 1))
+        if x.is_float:
+            return x.apply(math.PowF, y)
+        power = x.like(1)
+        for bit in range(x.width):
+            power = select((y & (1 << bit)).equals(0), power, power * x)
+            x = x * x
+        return power

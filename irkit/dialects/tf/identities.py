@@ -1,0 +1,187 @@
+"""Ops that pass values on, perhaps converted or checked."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from irkit.dialects.tf.base import (
+    Composite,
+    Primitive,
+    TFOp,
+    tf_op,
+)
+from irkit.dialects.tf.expressions import (
+    Tensor,
+    TensorBuilder,
+)
+from irkit.dialects.tf.sizes import (
+    SizeArithmetic,
+    Sizes,
+    Unknown,
+    same_shape,
+    shape_of,
+    unknown,
+)
+from irkit.dialects.tf.types import Bools, Floats
+from irkit.ir import (
+    Attr,
+    Builder,
+    Operand,
+    Operands,
+    Result,
+    Results,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
+from irkit.ir.attributes import OpaqueAttr
+from irkit.ir.constraints import AnyTensor
+from irkit.ir.types import element_of, i32, i64
+
+
+class Passthrough(Composite, SizeArithmetic):
+    """An op that matters to gradients or to TensorFlow's scheduler, but not to values."""
+
+    input = Operand(AnyTensor)
+    result = Result(AnyTensor)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return [self.input]
+
+    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
+        return entries_of(self.input)
+
+
+@tf_op
+class Identity(Passthrough):
+    """Its operand."""
+
+
+@tf_op
+class Snapshot(Passthrough):
+    """A copy of its operand."""
+
+
+@tf_op
+class StopGradient(Passthrough):
+    """Its operand, with no gradient."""
+
+
+@tf_op
+class PreventGradient(Passthrough):
+    """Its operand, whose gradient must not be asked for."""
+
+
+@tf_op
+class PlaceholderWithDefault(Passthrough):
+    """An input of the graph that was not fed, and so has its default."""
+
+
+@tf_op
+class IdentityN(Composite):
+    """Its operands."""
+
+    inputs = Operands(AnyTensor)
+    outputs = Results(AnyTensor)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return self.inputs
+
+
+@tf_op
+class Cast(Primitive, SizeArithmetic):
+    """Converts elements. It also joins two types of which one says more about the shape."""
+
+    x = Operand(AnyTensor)
+
+    def infer(self) -> Sizes:
+        return shape_of(self.x)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.x)
+        return x if x.element is self.element else b.map(lambda x: x.cast(self.element), x)
+
+    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
+        if not {element_of(self.x.type), self.element} <= {i32, i64}:
+            raise Unknown
+        sizes = entries_of(self.x)
+        return [unknown() if isinstance(s, int) and abs(s) >= 2**31 else s for s in sizes]
+
+
+def fitted(b: Builder, value: Value, type: Type) -> Value:
+    """`value` as a type that may say more or less about its shape."""
+    return value if value.type is type else b.value(Cast, value, result=type)
+
+
+SHAPE: kinds.Kind[tuple[int | None, ...] | None] = kinds.Kind(
+    "a #tf_type.shape",
+    lambda a: (
+        isinstance(a, OpaqueAttr)
+        and a.name == "tf_type.shape"
+        and re.fullmatch(r"\*|((\d+|\?)(x(\d+|\?))*)?", a.body or "") is not None
+    ),
+    lambda a: (
+        None
+        if a.body == "*"
+        else tuple(None if size == "?" else int(size) for size in (a.body or "").split("x") if size)
+    ),
+    lambda shape: OpaqueAttr(
+        "tf_type.shape",
+        "*" if shape is None else "x".join("?" if size is None else str(size) for size in shape),
+    ),
+)
+
+
+@tf_op
+class EnsureShape(Primitive):
+    """Its operand, which must have the given shape."""
+
+    input = Operand(AnyTensor)
+    shape = Attr(SHAPE)
+
+    def infer(self) -> Sizes:
+        if self.shape is None:
+            return shape_of(self.input)
+        wanted = [unknown() if size is None else size for size in self.shape]
+        return same_shape(shape_of(self.input, len(wanted)), wanted)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return b.tensor(self.input)
+
+
+@tf_op
+class CheckNumerics(Primitive):
+    """Its operand, in which a NaN or an infinity is an error."""
+
+    input = Operand(Floats)
+    message = Attr(kinds.STRING)
+
+    def infer(self) -> Sizes:
+        return shape_of(self.input)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+        b.require_each(x, lambda x: abs(x) < math.inf, f"{self.message}: found NaN or infinity")
+        return x
+
+
+@tf_op
+class Assert(TFOp):
+    """Stops the program unless the condition holds. The data is not shown."""
+
+    traits: ClassVar[frozenset[Trait]] = frozenset()
+
+    condition = Operand(Bools)
+    data = Operands(AnyTensor)
+
+    def result_shapes(self) -> Sequence[Sizes]:
+        return []
+
+    def build_expansion(self, b: Builder) -> Sequence[Value]:
+        tensors = TensorBuilder(b)
+        tensors.require_each(tensors.tensor(self.condition), lambda x: x, "assertion failed")
+        return []

@@ -1,0 +1,200 @@
+"""Comparisons, boolean and bit operations, and selection."""
+
+from math import inf
+
+from irkit.dialects.tf.base import tf_op
+from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatUnary, Unary
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
+from irkit.dialects.tf.sizes import Sizes, same_shape, shape_of
+from irkit.dialects.tf.types import Bools, Integers
+from irkit.ir import Operand
+from irkit.ir.constraints import AnyTensor
+
+
+class Equality(Binary):
+    x = Operand(AnyTensor)
+    y = Operand(AnyTensor)
+
+
+class Logical(Binary):
+    x = Operand(Bools)
+    y = Operand(Bools)
+
+
+class Bitwise(Binary):
+    x = Operand(Integers)
+
+
+@tf_op
+class Equal(Equality):
+    """`x == y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x.equals(y)
+
+
+@tf_op
+class NotEqual(Equality):
+    """`x != y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x.differs_from(y)
+
+
+@tf_op
+class Less(Binary):
+    """`x < y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x < y
+
+
+@tf_op
+class LessEqual(Binary):
+    """`x <= y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x <= y
+
+
+@tf_op
+class Greater(Binary):
+    """`x > y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x > y
+
+
+@tf_op
+class GreaterEqual(Binary):
+    """`x >= y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x >= y
+
+
+@tf_op
+class IsNan(FloatUnary):
+    """Whether `x` is NaN."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.differs_from(x)
+
+
+@tf_op
+class IsInf(FloatUnary):
+    """Whether `x` is an infinity."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return abs(x).equals(inf)
+
+
+@tf_op
+class IsFinite(FloatUnary):
+    """Whether `x` is neither an infinity nor NaN."""
+
+    def apply(self, x: Scalar) -> Scalar:
+        return abs(x) < inf
+
+
+@tf_op
+class LogicalAnd(Logical):
+    """`x and y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x & y
+
+
+@tf_op
+class LogicalOr(Logical):
+    """`x or y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x | y
+
+
+@tf_op
+class LogicalNot(Unary):
+    """`not x`."""
+
+    x = Operand(Bools)
+
+    def apply(self, x: Scalar) -> Scalar:
+        return ~x
+
+
+@tf_op
+class BitwiseAnd(Bitwise):
+    """`x & y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x & y
+
+
+@tf_op
+class BitwiseOr(Bitwise):
+    """`x | y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x | y
+
+
+@tf_op
+class BitwiseXor(Bitwise):
+    """`x ^ y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x ^ y
+
+
+@tf_op
+class Invert(Unary):
+    """`~x`."""
+
+    x = Operand(Integers)
+
+    def apply(self, x: Scalar) -> Scalar:
+        return ~x
+
+
+@tf_op
+class LeftShift(Bitwise):
+    """`x << y`, with `y` limited to less than the width of the type."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x << y.clamp(0, x.width - 1)
+
+
+@tf_op
+class RightShift(Bitwise):
+    """`x >> y`, with `y` limited to less than the width of the type."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return x >> y.clamp(0, x.width - 1)
+
+
+@tf_op
+class SelectV2(Elementwise):
+    """One of two values, by a condition."""
+
+    condition = Operand(Bools)
+    if_true = Operand(AnyTensor)
+    if_false = Operand(AnyTensor)
+
+    def apply(self, condition: Scalar, if_true: Scalar, if_false: Scalar) -> Scalar:
+        return select(condition, if_true, if_false)
+
+
+@tf_op
+class Select(SelectV2):
+    """Like `SelectV2`, but a condition with fewer axes goes with the first ones."""
+
+    def infer(self) -> Sizes:
+        shape = same_shape(shape_of(self.if_true), shape_of(self.if_false))
+        condition = shape_of(self.condition)
+        same_shape(condition, shape[: len(condition)])
+        return shape
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        condition, x, y = map(b.tensor, self.operands)
+        return b.compute(x.shape, lambda at: select(condition[at[: condition.rank]], x[at], y[at]))

@@ -1,0 +1,218 @@
+"""Ops that put the elements of a tensor in another order."""
+
+from __future__ import annotations
+
+import math
+import operator
+
+from irkit.dialects.tf.base import (
+    Parameter,
+    Primitive,
+    tf_op,
+)
+from irkit.dialects.tf.expressions import (
+    Point,
+    Scalar,
+    Tensor,
+    TensorBuilder,
+    select,
+)
+from irkit.dialects.tf.formats import Formatted
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    at_least,
+    axis_in,
+    divided,
+    integer,
+    integers,
+    pairs,
+    shape_of,
+)
+from irkit.ir import (
+    Attr,
+    Operand,
+    kinds,
+)
+from irkit.ir.constraints import AnyTensor
+
+
+@tf_op
+class Transpose(Primitive):
+    """Axis `i` of the result is axis `perm[i]` of the input."""
+
+    x = Operand(AnyTensor)
+    perm = Parameter()
+
+    @property
+    def order(self) -> list[int]:
+        given = integers(self.perm)
+        order = [axis_in(axis, len(given)) for axis in given]
+        if len(set(order)) != len(order):
+            raise Invalid(f"needs a permutation, but got {list(given)}")
+        return order
+
+    def infer(self) -> Sizes:
+        shape = shape_of(self.x, len(self.order))
+        return [shape[axis] for axis in self.order]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return b.tensor(self.x).transpose(self.order)
+
+
+@tf_op
+class ReverseV2(Primitive):
+    """Reverses the given axes."""
+
+    input = Operand(AnyTensor)
+    axes = Parameter()
+
+    def infer(self) -> Sizes:
+        return shape_of(self.input)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+        axes = {axis_in(axis, x.rank) for axis in integers(self.axes)}
+        return x.slice([range(n)[:: -1 if axis in axes else 1] for axis, n in enumerate(x.shape)])
+
+
+@tf_op
+class Roll(Primitive):
+    """Shifts elements along the given axes; those that fall off the end come in at the start."""
+
+    input = Operand(AnyTensor)
+    shifts = Parameter()
+    axes = Parameter()
+
+    def infer(self) -> Sizes:
+        return shape_of(self.input)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, axes = b.tensor(self.input), integers(self.axes)
+        for given, shift in zip(axes, integers(self.shifts, len(axes)), strict=True):
+            axis = axis_in(given, x.rank)
+            positions = range(x.shape[axis])
+            cut = -shift % max(len(positions), 1)
+            parts = [x.slice_along(axis, span) for span in (positions[cut:], positions[:cut])]
+            x = b.concat(parts, axis)
+        return x
+
+
+class DepthMove(Primitive, Formatted):
+    input = Operand(AnyTensor)
+    block_size = Attr(kinds.INT)
+
+
+@tf_op
+class DepthToSpace(DepthMove):
+    """Spreads the channels of each pixel over a square block of pixels."""
+
+    def infer(self) -> Sizes:
+        batch, height, width, depth = self.channels_last(shape_of(self.input, 4))
+        block = self.block_size
+        depth = divided(depth, block * block, "the number of channels")
+        return self.in_format([batch, height * block, width * block, depth])
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, block = self.to_channels_last(b.tensor(self.input)), self.block_size
+        shape = self.channels_last(self.result.shape)
+        blocks = x.reshape([*x.shape[:3], block, block, shape[3]]).transpose([0, 1, 3, 2, 4, 5])
+        return self.to_format(blocks.reshape(shape))
+
+
+@tf_op
+class SpaceToDepth(DepthMove):
+    """Gathers each square block of pixels into the channels of one."""
+
+    def infer(self) -> Sizes:
+        batch, height, width, depth = self.channels_last(shape_of(self.input, 4))
+        block = self.block_size
+        height, width = divided(height, block, "the height"), divided(width, block, "the width")
+        return self.in_format([batch, height, width, depth * block * block])
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, block = self.to_channels_last(b.tensor(self.input)), self.block_size
+        batch, height, width, _ = shape = self.channels_last(self.result.shape)
+        blocks = x.reshape([batch, height, block, width, block, x.shape[3]])
+        return self.to_format(blocks.transpose([0, 1, 3, 2, 4, 5]).reshape(shape))
+
+
+class BatchMove(Primitive):
+    """The axes after the batch have a block size each. Those after them are left alone."""
+
+    input = Operand(AnyTensor)
+    block_shape = Parameter()
+    borders = Parameter()
+
+    @property
+    def blocks(self) -> tuple[int, ...]:
+        return integers(self.block_shape)
+
+    @property
+    def margins(self) -> list[tuple[int, int]]:
+        return pairs(self.borders, len(self.blocks))
+
+    def _pad(self, x: Tensor, sign: int) -> Tensor:
+        margins = [(0, 0), *((sign * low, sign * high) for low, high in self.margins)]
+        return x.pad(margins + [(0, 0)] * (x.rank - len(margins)))
+
+
+@tf_op
+class SpaceToBatchND(BatchMove):
+    """Pads, then makes a batch entry of the pixels at each position within a block."""
+
+    def infer(self) -> Sizes:
+        batch, *sizes = at_least(self.input, len(self.blocks) + 1)
+        for axis, (block, margin) in enumerate(zip(self.blocks, self.margins, strict=True)):
+            sizes[axis] = divided(sizes[axis] + sum(margin), block, "a padded size")
+        return [batch * math.prod(self.blocks), *sizes]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, count = self._pad(b.tensor(self.input), 1), len(self.blocks)
+        split = [n for pair in zip(self.result.shape[1:], self.blocks, strict=False) for n in pair]
+        x = x.reshape([x.shape[0], *split, math.prod(x.shape[count + 1 :])])
+        within, between = range(2, 2 * count + 1, 2), range(1, 2 * count, 2)
+        return x.transpose([*within, 0, *between, 2 * count + 1]).reshape(self.result.shape)
+
+
+@tf_op
+class BatchToSpaceND(BatchMove):
+    """The inverse of `SpaceToBatchND`: interleaves batch entries, then crops."""
+
+    def infer(self) -> Sizes:
+        batch, *sizes = at_least(self.input, len(self.blocks) + 1)
+        for axis, (block, margin) in enumerate(zip(self.blocks, self.margins, strict=True)):
+            sizes[axis] = sizes[axis] * block - sum(margin)
+        return [divided(batch, math.prod(self.blocks), "the batch size"), *sizes]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, batch, count = b.tensor(self.input), self.result.shape[0], len(self.blocks)
+        sizes, rest = x.shape[1 : count + 1], x.shape[count + 1 :]
+        x = x.reshape([*self.blocks, batch, *sizes, math.prod(rest)])
+        woven = [axis for i in range(count) for axis in (count + 1 + i, i)]
+        x = x.transpose([count, *woven, 2 * count + 1])
+        return self._pad(x.reshape([batch, *map(operator.mul, sizes, self.blocks), *rest]), -1)
+
+
+@tf_op
+class MatrixBandPart(Primitive):
+    """Zeros all but some diagonals below and above the main one. A negative count keeps all."""
+
+    input = Operand(AnyTensor)
+    num_lower = Parameter()
+    num_upper = Parameter()
+
+    def infer(self) -> Sizes:
+        return at_least(self.input, 2)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+
+        def element(at: Point) -> Scalar:
+            kept, diagonal = x[at], at[-1] - at[-2]
+            for distance, limit in (-diagonal, self.num_lower), (diagonal, self.num_upper):
+                if integer(limit) >= 0:
+                    kept = select(b.index(distance) <= integer(limit), kept, 0)
+            return kept
+
+        return b.compute(x.shape, element)

@@ -1,0 +1,212 @@
+"""Biases, and ops that rescale elements by statistics of their neighbours."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+
+from irkit.dialects.math import Log, PowF
+from irkit.dialects.tf.arithmetic import AddV2, Mul, SquaredDifference, Sub
+from irkit.dialects.tf.base import (
+    FLOAT,
+    Composite,
+    Primitive,
+    constant,
+    node,
+    tf_op,
+)
+from irkit.dialects.tf.expressions import (
+    Tensor,
+    TensorBuilder,
+    exp,
+    maximum,
+)
+from irkit.dialects.tf.formats import Formatted
+from irkit.dialects.tf.functions import Rsqrt
+from irkit.dialects.tf.identities import Cast
+from irkit.dialects.tf.pooling import pooled
+from irkit.dialects.tf.reductions import Mean, reduced
+from irkit.dialects.tf.shapes import Reshape
+from irkit.dialects.tf.sizes import (
+    Sizes,
+    at_least,
+    is_static,
+    same,
+    shape_of,
+    static,
+)
+from irkit.dialects.tf.types import Floats, Numbers
+from irkit.dialects.tf.windows import Window
+from irkit.ir import (
+    Attr,
+    Builder,
+    Operand,
+    Result,
+    Value,
+    kinds,
+)
+from irkit.ir.types import element_of, with_element
+
+
+class RowNormalization(Primitive):
+    logits = Operand(Floats)
+
+    def infer(self) -> Sizes:
+        return at_least(self.logits, 1)
+
+    def _shifted(self, b: TensorBuilder) -> Tensor:
+        """The logits less the largest of their row, so that no exponential overflows."""
+        x = b.tensor(self.logits)
+        peak = reduced(x, [x.rank - 1], maximum)
+        return b.compute(x.shape, lambda at: x[at] - peak[at[:-1]])
+
+
+@tf_op
+class Softmax(RowNormalization):
+    """The exponentials of each row, scaled to sum to one."""
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        weights = b.map(exp, self._shifted(b))
+        scale = b.map(lambda total: 1 / total, reduced(weights, [weights.rank - 1], operator.add))
+        return b.compute(weights.shape, lambda at: weights[at] * scale[at[:-1]])
+
+
+@tf_op
+class LogSoftmax(RowNormalization):
+    """The logarithm of `Softmax`."""
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = self._shifted(b)
+        offset = b.map(lambda total: total.apply(Log), reduced(x, [x.rank - 1], operator.add, exp))
+        return b.compute(x.shape, lambda at: x[at] - offset[at[:-1]])
+
+
+@tf_op
+class LRN(Primitive):
+    """Divides by a power of the sum of squares over the neighbouring channels."""
+
+    input = Operand(Floats)
+    depth_radius = Attr(kinds.INT)
+    bias = Attr(FLOAT)
+    alpha = Attr(FLOAT)
+    beta = Attr(FLOAT)
+
+    def infer(self) -> Sizes:
+        return shape_of(self.input, 4)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+        windows = [Window()] * 3 + [Window(2 * self.depth_radius + 1, padding=None)]
+        energy = pooled(b.map(lambda x: x * x, x), windows, operator.add, 0)
+        return b.map(
+            lambda x, energy: x * (energy * self.alpha + self.bias).apply(PowF, -self.beta),
+            x,
+            energy,
+        )
+
+
+class PerChannel(Composite, Formatted):
+    """An op with operands that have one element for each channel of `x`."""
+
+    x = Operand(Numbers)
+
+    def spread(self, b: Builder, vector: Value) -> Value:
+        """Such an operand in the shape that broadcasts along the channels."""
+        shape = at_least(self.x, 2)
+        same(self.channels_last(shape)[-1], shape_of(vector, 1)[0], "numbers of channels")
+        if not self.has_channels_first:
+            return vector
+        return node(b, Reshape, vector, [-1] + [1] * (len(shape) - 2))
+
+
+@tf_op
+class BiasAdd(PerChannel):
+    """Adds a number to each channel."""
+
+    bias = Operand(Numbers)
+    result = Result(Numbers)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return [node(b, AddV2, self.x, self.spread(b, self.bias))]
+
+
+@tf_op
+class BiasAddV1(BiasAdd):
+    """The older `BiasAdd`, whose channels are always last."""
+
+
+@tf_op
+class FusedBatchNorm(PerChannel):
+    """Normalizes each channel by the given statistics or, in training, by those of the batch."""
+
+    scale = Operand(Floats)
+    offset = Operand(Floats)
+    mean = Operand(Floats)
+    variance = Operand(Floats)
+    y = Result(Floats)
+    batch_mean = Result(Floats)
+    batch_variance = Result(Floats)
+    reserve_space_1 = Result(Floats)
+    reserve_space_2 = Result(Floats)
+    epsilon = Attr(FLOAT)
+    exponential_avg_factor = Attr(FLOAT)
+    is_training = Attr(kinds.BOOL)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        x = _converted(b, self.x, self.scale)
+        mean, variance = self._moments(b, x) if self.is_training else (self.mean, self.variance)
+        guarded = node(b, AddV2, variance, self._number(b, self.epsilon))
+        factor = node(b, Mul, node(b, Rsqrt, guarded), self.scale)
+        scaled = node(b, Mul, node(b, Sub, x, self.spread(b, mean)), self.spread(b, factor))
+        y = _converted(b, node(b, AddV2, scaled, self.spread(b, self.offset)), self.x)
+        running = self._running(b, mean, variance) if self.is_training else (mean, variance)
+        return [y, *running, mean, variance]
+
+    def _number(self, b: Builder, number: float) -> Value:
+        return constant(b, number, element_of(self.scale.type))
+
+    @property
+    def _batch_axes(self) -> Sequence[int]:
+        return self.channels_last(range(len(at_least(self.x, 2))))[:-1]
+
+    def _moments(self, b: Builder, x: Value) -> tuple[Value, Value]:
+        mean = node(b, Mean, x, self._batch_axes)
+        squares = node(b, SquaredDifference, x, self.spread(b, mean))
+        return mean, node(b, Mean, squares, self._batch_axes)
+
+    def _running(self, b: Builder, mean: Value, variance: Value) -> Sequence[Value]:
+        """The updated averages over batches, for which the variance has Bessel's correction."""
+        count = math.prod(static([shape_of(self.x)[axis] for axis in self._batch_axes]))
+        unbiased = node(b, Mul, variance, self._number(b, count / max(count - 1, 1)))
+        if (share := self.exponential_avg_factor) == 1:
+            return mean, unbiased
+        keep, take = self._number(b, 1 - share), self._number(b, share)
+        return [
+            node(b, AddV2, node(b, Mul, old, keep), node(b, Mul, new, take))
+            for old, new in ((self.mean, mean), (self.variance, unbiased))
+        ]
+
+
+def _converted(b: Builder, x: Value, model: Value) -> Value:
+    type = with_element(x.type, element_of(model.type))
+    return x if type is x.type else node(b, Cast, x, result=type)
+
+
+@tf_op
+class FusedBatchNormV2(FusedBatchNorm):
+    """Like `FusedBatchNorm`, where `x` may be narrower than the statistics."""
+
+
+@tf_op
+class FusedBatchNormV3(FusedBatchNorm):
+    """Like `FusedBatchNormV2`, with a further result that only GPU kernels fill."""
+
+    reserve_space_3 = Result(Floats)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        unused = self.reserve_space_3
+        zeros = np.zeros(unused.shape if is_static(unused) else ())
+        return [*super().decompose(b), constant(b, zeros, element_of(unused.type))]

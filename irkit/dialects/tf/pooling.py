@@ -1,0 +1,157 @@
+"""Ops that summarize, or list, the elements under a sliding window."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irkit.dialects.tf.base import (
+    INT_LIST,
+    Parameter,
+    tf_op,
+)
+from irkit.dialects.tf.expressions import (
+    Point,
+    Scalar,
+    Tensor,
+    TensorBuilder,
+    maximum,
+)
+from irkit.dialects.tf.reductions import Combine
+from irkit.dialects.tf.sizes import (
+    Sizes,
+    integers,
+    shape_of,
+    static,
+)
+from irkit.dialects.tf.types import Floats, Numbers, is_integer
+from irkit.dialects.tf.windows import Sliding, Window, padded, positions
+from irkit.ir import (
+    Attr,
+    Operand,
+)
+from irkit.ir.constraints import AnyTensor
+from irkit.ir.elements import dtype_of
+
+
+def pooled(x: Tensor, windows: Sequence[Window], combine: Combine, neutral: float) -> Tensor:
+    """Combine the elements under each placement of the windows, one for each axis of `x`."""
+    shape = static(list(map(Window.count, windows, x.shape)))
+    wide = [axis for axis, window in enumerate(windows) if window.size > 1]
+    x = padded(x, windows, neutral)
+
+    def term(at: Point, over: Point) -> Scalar:
+        taps = dict(zip(wide, over, strict=True))
+        return x[positions(windows, at, [taps.get(axis, 0) for axis in range(x.rank)])]
+
+    return x.b.reduce(combine, shape, [windows[axis].size for axis in wide], term)
+
+
+class Pooling(Sliding):
+    input = Operand(Numbers)
+
+    @property
+    def windows(self) -> list[Window]:
+        raise NotImplementedError
+
+    def infer(self) -> Sizes:
+        return list(map(Window.count, self.windows, shape_of(self.input, self.rank)))
+
+
+class FixedPooling(Pooling):
+    ksize = Attr(INT_LIST)
+    strides = Attr(INT_LIST)
+
+    @property
+    def windows(self) -> list[Window]:
+        return self.slide(self.ksize, self.strides)
+
+
+class Maximizing(Pooling):
+    def lower(self, b: TensorBuilder) -> Tensor:
+        lowest = np.iinfo(dtype_of(self.element)).min if is_integer(self.element) else -math.inf
+        return pooled(b.tensor(self.input), self.windows, maximum, lowest)
+
+
+@tf_op
+class MaxPool(FixedPooling, Maximizing):
+    """The largest element under each window of an image."""
+
+
+@tf_op
+class MaxPool3D(MaxPool):
+    """The largest element under each window of a volume."""
+
+    rank = 5
+
+
+@tf_op
+class MaxPoolV2(Maximizing):
+    """Like `MaxPool`, with the window given by operands."""
+
+    ksize = Parameter()
+    strides = Parameter()
+
+    @property
+    def windows(self) -> list[Window]:
+        return self.slide(integers(self.ksize), integers(self.strides))
+
+
+@tf_op
+class AvgPool(FixedPooling):
+    """The average under each window of an image. Padding does not count."""
+
+    input = Operand(Floats)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+        counts = functools.reduce(np.multiply.outer, map(_coverage, self.windows, x.shape))
+        total = pooled(x, self.windows, operator.add, 0)
+        return b.map(operator.truediv, total, b.constant(counts.astype(dtype_of(self.element))))
+
+
+def _coverage(window: Window, length: int) -> NDArray[Any]:
+    """How many elements the window covers at each place; just one number if it never varies."""
+    (places,) = static([window.count(length)])
+    starts = np.arange(places) * window.stride - window.margins(length)[0]
+    counts: NDArray[Any] = np.minimum(starts + window.size, length) - np.maximum(starts, 0)
+    return counts[:1] if len(set(counts)) == 1 else counts
+
+
+@tf_op
+class AvgPool3D(AvgPool):
+    """The average under each window of a volume."""
+
+    rank = 5
+
+
+@tf_op
+class ExtractImagePatches(Pooling):
+    """Lists the pixels under each window along the channels."""
+
+    input = Operand(AnyTensor)
+    ksizes = Attr(INT_LIST)
+    strides = Attr(INT_LIST)
+    rates = Attr(INT_LIST)
+
+    @property
+    def windows(self) -> list[Window]:
+        return self.slide(self.ksizes, self.strides, self.rates)
+
+    def infer(self) -> Sizes:
+        *places, channels = super().infer()
+        return [*places, channels * math.prod(self.ksizes)]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, windows = padded(b.tensor(self.input), self.windows), self.windows[1:3]
+        shape = [*self.result.shape[:3], *self.ksizes[1:3], x.shape[3]]
+        patches = b.compute(
+            shape, lambda at: x[at[0], *positions(windows, at[1:3], at[3:5]), at[5]]
+        )
+        return patches.reshape(self.result.shape)

@@ -1,0 +1,147 @@
+"""Building a module from the nodes of a model that its chosen outputs need."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from irkit.dialects import conventions, func
+from irkit.dialects.builtin import Module
+from irkit.dialects.tf.base import materialize_constant
+from irkit.frontend.graph import Graph, Node, Port
+from irkit.frontend.model import Endpoint, Model, Signature
+from irkit.frontend.nodes import convert_node, is_supported
+from irkit.frontend.protos import Shape, element_type, tensor_type
+from irkit.frontend.signatures import choose_signature
+from irkit.frontend.sources import read_source
+from irkit.ir import Block, Builder, CompileError, Type, Value
+from irkit.ir.attributes import DictionaryAttr, StringAttr, UnitAttr
+from irkit.ir.elements import elements
+from irkit.ir.location import KEEP_NODE_NAMES, UNKNOWN, NameLocation
+from irkit.ir.symbols import unique_name
+
+
+def import_tensorflow(
+    source: Any,
+    inputs: Sequence[str] | None = None,
+    shapes: Sequence[Shape] | None = None,
+    outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    tags: Collection[str] | None = None,
+) -> Module:
+    """A module whose function `@main` computes `outputs` from `inputs`.
+
+    `source` is a path, the bytes of a file, a GraphDef, a Keras model or a ConcreteFunction.
+    Inputs and outputs are names of tensors or keys of the signature, and `shapes` goes with the
+    inputs. What is left out is found from the model.
+    """
+    model = read_source(source, tags, shapes)
+    return import_model(model, choose_signature(model, signature, inputs, shapes, outputs))
+
+
+def import_model(model: Model, signature: Signature) -> Module:
+    if missing := unsupported_ops(model, signature):
+        lines = [f"  {op} (at node '{node}')" for op, node in missing.items()]
+        raise CompileError("\n".join(["the graph uses ops that are not supported:", *lines]))
+    return _Importer(model).run(signature)
+
+
+def unsupported_ops(model: Model, signature: Signature) -> dict[str, str]:
+    """Each kind of op that is needed and cannot be imported, with one node of that kind."""
+    nodes = model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
+    missing: dict[str, str] = {}
+    for node in model.with_callees(nodes):
+        if not is_supported(node.op) and not model.callee(node):
+            missing.setdefault(node.op, node.name)
+    return dict(sorted(missing.items()))
+
+
+def _ports(endpoints: Sequence[Endpoint]) -> list[Port]:
+    return [endpoint.port for endpoint in endpoints]
+
+
+class _Importer:
+    """Shapes are inferred as ops are built, so a function is imported once for each use of it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.module = Module.empty()
+        self.functions: dict[tuple[str, tuple[Type, ...]], func.Func] = {}
+        self.symbols = {"main"}
+        self.active: list[str] = []
+
+    def run(self, signature: Signature) -> Module:
+        types = list(map(self._input_type, signature.inputs))
+        body = self._body(
+            self.model.graph, _ports(signature.inputs), types, _ports(signature.outputs)
+        )
+        main = func.Func.around("main", body)
+        main.arg_attrs, main.res_attrs = _names(signature.inputs), _names(signature.outputs)
+        self.module.body.block.insert(main, before=self.module.body.block.first)
+        self.module.attributes[KEEP_NODE_NAMES] = UnitAttr()
+        return self.module
+
+    def _input_type(self, endpoint: Endpoint) -> Type:
+        node = self.model.graph.node(endpoint.port.node)
+        with _blaming(node):
+            dtype = self.model.dtypes(node)[endpoint.port.output]
+            return tensor_type(endpoint.shape, element_type(dtype))
+
+    def _body(
+        self, graph: Graph, arguments: list[Port], types: Sequence[Type], results: list[Port]
+    ) -> Block:
+        block = Block(types)
+        values = dict(zip(arguments, block.arguments, strict=True))
+        for node in graph.needed(results, set(arguments)):
+            with _blaming(node):
+                operands = [_lookup(values, port) for port in node.data_inputs]
+                b = Builder(block, location=NameLocation(node.name))
+                for output, value in enumerate(self._convert(b, node, operands)):
+                    values.setdefault(Port(node.name, output), value)  # unless it is fed
+        Builder(block).op(func.Return, [_lookup(values, port) for port in results])
+        return block
+
+    def _convert(self, b: Builder, node: Node, operands: list[Value]) -> Sequence[Value]:
+        if name := self.model.callee(node):
+            return func.call(b, self._function(name, operands), operands).results
+        if not self.active and node.name in self.model.values:
+            return [materialize_constant(b, elements(self.model.values[node.name]()))]
+        return convert_node(b, node, operands)
+
+    def _function(self, name: str, operands: Sequence[Value]) -> func.Func:
+        types = tuple(operand.type for operand in operands)
+        if (name, types) not in self.functions:
+            graph = self.model.function(name)
+            if name in self.active:
+                raise CompileError(f"function '{name}' calls itself, which is not supported")
+            if len(types) != len(graph.arguments):
+                raise CompileError(f"function '{name}' takes {len(graph.arguments)} arguments")
+            self.active.append(name)
+            body = self._body(graph, graph.arguments, types, graph.results)
+            self.active.pop()
+            self.symbols.add(symbol := unique_name(name, self.symbols))
+            function = func.Func.around(symbol, body, private=True)
+            self.functions[name, types] = self.module.body.block.insert(function)
+        return self.functions[name, types]
+
+
+def _names(endpoints: Sequence[Endpoint]) -> tuple[DictionaryAttr, ...]:
+    return func.dictionaries([{conventions.NAME: StringAttr(e.name)} for e in endpoints])
+
+
+def _lookup(values: dict[Port, Value], port: Port) -> Value:
+    if port not in values:
+        raise CompileError(f"tensor '{port}' does not exist, or is part of a cycle")
+    return values[port]
+
+
+@contextmanager
+def _blaming(node: Node) -> Iterator[None]:
+    """Give the node as the place of an error that has none."""
+    try:
+        yield
+    except CompileError as error:
+        if error.diagnostic.location != UNKNOWN:
+            raise
+        raise node.error(error.diagnostic.message) from None

@@ -1,0 +1,77 @@
+"""Reading models that are Python objects: concrete functions and Keras models."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irkit.frontend.graph import Port
+from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.model import Endpoint, Model, Signature
+from irkit.ir import CompileError
+
+DEFAULT_SIGNATURE = "serving_default"
+
+
+def read_function(function: Any) -> Model:
+    model = Model.of(function.graph.as_graph_def())
+    model.graph.effects = [op.name for op in function.graph.control_outputs]
+    count = len(function.inputs) - len(function.captured_inputs)
+    for placeholder, captured in zip(
+        function.inputs[count:], function.captured_inputs, strict=True
+    ):
+        model.values[placeholder.op.name] = functools.partial(_captured_value, captured)
+    keys = function.structured_outputs
+    is_keyed = isinstance(keys, dict) and len(keys) == len(function.outputs)
+    model.signatures[DEFAULT_SIGNATURE] = Signature(
+        _endpoints(function.inputs[:count]),
+        _endpoints(function.outputs, sorted(keys) if is_keyed else ()),
+    )
+    return model
+
+
+def _endpoints(tensors: Sequence[Any], keys: Sequence[object] = ()) -> list[Endpoint]:
+    ports = [Port.parse(tensor.name) for tensor in tensors]
+    return [
+        Endpoint(str(key), port, None if tensor.shape.rank is None else tensor.shape.as_list())
+        for key, port, tensor in zip(keys or ports, ports, tensors, strict=True)
+    ]
+
+
+def _captured_value(tensor: Any) -> NDArray[Any]:
+    """No copy is needed: TensorFlow does not write to a buffer that has another owner."""
+    tf = load_tensorflow()
+    from tensorflow.python.ops.resource_variable_ops import get_eager_safe_handle_data
+
+    if tensor.dtype == tf.resource:
+        contents = get_eager_safe_handle_data(tensor).shape_and_type
+        if not contents:
+            raise CompileError("the function uses a resource that is not a variable")
+        tensor = tf.raw_ops.ReadVariableOp(resource=tensor, dtype=contents[0].dtype)
+    return np.asarray(tensor)
+
+
+def is_keras_model(source: object) -> bool:
+    return any(base.__module__.startswith(("keras.", "tf_keras.")) for base in type(source).__mro__)
+
+
+def read_keras_model(model: Any, shapes: Sequence[Any] | None) -> Model:
+    """Trace the model for inference. One that does not declare its inputs takes float32."""
+    tf = load_tensorflow()
+    declared = getattr(model, "inputs", None)
+    if declared:
+        specs = [tf.TensorSpec(x.shape, x.dtype, x.name) for x in declared]
+    elif shapes:
+        specs = [tf.TensorSpec(shape) for shape in shapes]
+    else:
+        raise CompileError("the Keras model does not declare its inputs; give their shapes")
+    structure = getattr(model, "_inputs_struct", specs[0] if len(specs) == 1 else specs)
+
+    def call(*inputs: Any) -> Any:
+        return model(tf.nest.pack_sequence_as(structure, list(inputs)), training=False)
+
+    return read_function(tf.function(call, autograph=False).get_concrete_function(*specs))

@@ -1,0 +1,96 @@
+"""TensorFlow's protocol buffers for types, shapes, tensors and attributes, in irkit's terms."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irkit.dialects.tf.identities import SHAPE
+from irkit.frontend.loading import load_tensorflow
+from irkit.ir import DYNAMIC, Attribute, CompileError, TensorType, Type
+from irkit.ir.attributes import ArrayAttr, FloatAttr, SymbolRefAttr, TypeAttr, to_attribute
+from irkit.ir.elements import ElementsAttr, element_type_of, elements
+from irkit.ir.types import UnrankedTensorType, f32
+
+Proto: TypeAlias = Any
+Shape: TypeAlias = Sequence[int | None] | None
+"""As users write it: None for an unknown size, or in place of the list for an unknown rank."""
+
+
+@functools.cache
+def op_definition(op: str) -> Proto:
+    """The `OpDef` of a kind of op, or None if this TensorFlow does not know it."""
+    load_tensorflow()
+    from tensorflow.python.framework import op_def_registry
+
+    return op_def_registry.get(op)
+
+
+def dtype_name(dtype: int) -> str:
+    return str(load_tensorflow().as_dtype(dtype).base_dtype.name)
+
+
+@functools.cache
+def element_type(dtype: int) -> Type:
+    known = load_tensorflow().as_dtype(dtype).base_dtype
+    if not (known.is_bool or known.is_integer or known.is_floating or known.is_complex):
+        raise CompileError(f"tensors of type {known.name} are not supported")
+    return element_type_of(np.dtype(known.as_numpy_dtype))
+
+
+def shape_from(proto: Proto) -> Shape:
+    return None if proto.unknown_rank else [None if d.size < 0 else d.size for d in proto.dim]
+
+
+def tensor_type(shape: Shape, element: Type) -> Type:
+    if shape is None:
+        return UnrankedTensorType(element)
+    return TensorType(tuple(DYNAMIC if size is None else int(size) for size in shape), element)
+
+
+def array_from(proto: Proto) -> NDArray[Any]:
+    tf = load_tensorflow()
+    try:
+        if content := proto.tensor_content:  # each access copies the bytes, and MakeNdarray again
+            dtype = tf.as_dtype(proto.dtype).as_numpy_dtype
+            return np.frombuffer(content, dtype).reshape([d.size for d in proto.tensor_shape.dim])
+        return np.asarray(tf.make_ndarray(proto))
+    except (TypeError, ValueError) as error:
+        raise CompileError(f"a constant is malformed: {error}") from None
+
+
+def elements_from(proto: Proto) -> ElementsAttr:
+    element_type(proto.dtype)
+    return elements(array_from(proto))
+
+
+def attribute_of(value: Proto) -> Attribute:
+    """An `AttrValue` as the attribute that TensorFlow's own MLIR importer makes of it."""
+    field = value.WhichOneof("value") or "list"
+    if field != "list":
+        return _item(field, getattr(value, field))
+    filled = value.list.ListFields()
+    return ArrayAttr(tuple(_item(field.name, item) for field, items in filled for item in items))
+
+
+def _item(field: str, item: Any) -> Attribute:
+    match field:
+        case "s":
+            return to_attribute(item.decode(errors="surrogateescape"))
+        case "i" | "b":
+            return to_attribute(item)
+        case "f":
+            return FloatAttr.of(item, f32)
+        case "type":
+            return TypeAttr(element_type(item))
+        case "shape":
+            return SHAPE.write(shape_from(item))
+        case "tensor":
+            return elements_from(item)
+        case "func":
+            return SymbolRefAttr(item.name)
+    raise CompileError(f"an attribute that is a {field} is not supported")
