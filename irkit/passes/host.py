@@ -1,0 +1,97 @@
+"""Describing the CPU that this process runs on."""
+
+import math
+import os
+import platform
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from irkit.passes.target import KIB, TARGETS, Target
+
+# From best to worst, with the features that the C compiler is told it may use for each.
+_REQUIRED_FEATURES = {
+    "avx512": {"avx2", "fma", "avx512f", "avx512dq", "avx512bw", "avx512vl"},
+    "avx2": {"avx2", "fma"},
+    "neon": {"neon"},
+    "generic": set(),
+}
+
+
+@cache
+def host_target() -> Target:
+    """The best instruction set of this machine, its caches, and the cores that we may use."""
+    typical = TARGETS[host_isas()[0]]
+    caches = _darwin_caches() if sys.platform == "darwin" else cache_sizes(Path("/sys"))
+    return replace(
+        typical,
+        l1_bytes=caches.get(1) or typical.l1_bytes,
+        l2_bytes=caches.get(2) or typical.l2_bytes,
+        threads=_usable_threads(),
+    )
+
+
+@cache
+def host_isas() -> tuple[str, ...]:
+    """The instruction sets that this machine can run, best first."""
+    features = _features()
+    return tuple(isa for isa, required in _REQUIRED_FEATURES.items() if required <= features)
+
+
+def cache_sizes(sysfs: Path) -> dict[int, int]:
+    """The bytes of data cache at each level."""
+    sizes = {}
+    for folder in sorted(sysfs.glob("devices/system/cpu/cpu0/cache/index*")):
+        level, kibibytes = _read(folder / "level"), _read(folder / "size").removesuffix("K")
+        if _read(folder / "type") != "Instruction" and level.isdigit() and kibibytes.isdigit():
+            sizes[int(level)] = int(kibibytes) * KIB
+    return sizes
+
+
+def cpu_quota(cgroups: Path, membership: str) -> int | None:
+    """How many cores' worth of time a container allows, given the text of /proc/self/cgroup."""
+    own = next((line[4:] for line in membership.splitlines() if line.startswith("0::/")), "")
+    limits = [_read(cgroups / group / "cpu.max") for group in (Path(own), *Path(own).parents)]
+    limits.append(" ".join(_read(cgroups / f"cpu/cpu.cfs_{n}_us") for n in ("quota", "period")))
+    pairs = (limit.partition(" ")[::2] for limit in limits)
+    quotas = [int(time) / int(period) for time, period in pairs if time.isdigit() and period]
+    return math.ceil(min(quotas)) if quotas else None
+
+
+def _features() -> set[str]:
+    if platform.machine().lower() in ("aarch64", "arm64"):
+        return {"neon"}
+    if sys.platform == "darwin":
+        return set(_sysctl("machdep.cpu.features", "machdep.cpu.leaf7_features").lower().split())
+    lines = _read(Path("/proc/cpuinfo")).splitlines()
+    return set(next((line for line in lines if line.startswith("flags")), "").split())
+
+
+def _usable_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Threads beyond the quota would be paused in turn, and the others would wait at each barrier.
+    quota = cpu_quota(Path("/sys/fs/cgroup"), _read(Path("/proc/self/cgroup")))
+    return min(filter(None, (cores, quota)), default=1)
+
+
+def _darwin_caches() -> dict[int, int]:
+    sizes = {1: _sysctl("hw.l1dcachesize"), 2: _sysctl("hw.l2cachesize")}
+    return {level: int(size) for level, size in sizes.items() if size.isdigit()}
+
+
+def _sysctl(*names: str) -> str:
+    try:
+        return subprocess.run(
+            ["sysctl", "-n", *names], capture_output=True, text=True
+        ).stdout.strip()
+    except OSError:
+        return ""
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
