@@ -1,0 +1,1 @@
+"""The C emitter: C11 with the vector types of GCC and Clang."""

@@ -1,0 +1,104 @@
+"""The exported wrapper of a public function, which checks descriptors and unpacks them."""
+
+from collections.abc import Iterator
+
+from irkit.codegen.c.text import comment, string_literal, wrapped
+from irkit.codegen.c.types import c_type, stored_type
+from irkit.codegen.c.unit import Unit
+from irkit.codegen.signature import Parameter, Signature
+from irkit.dialects import conventions, func
+from irkit.ir import DYNAMIC, MemRefType, ShapedType, Type
+
+_MATCHES = """\
+/* Whether a descriptor has the given sizes, of which -1 stands for any. */
+static bool matches(const irkit_tensor *tensor, int64_t rank, const int64_t *sizes) {
+  if (tensor->rank != rank) return false;
+  bool is_empty = false;
+  for (int64_t axis = 0; axis < rank; axis++) {
+    const int64_t size = tensor->sizes[axis];
+    if (size < 0 || (sizes[axis] >= 0 && size != sizes[axis])) return false;
+    is_empty = is_empty || size == 0;
+  }
+  return tensor->data || is_empty;
+}"""
+
+
+def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> str:
+    _check_interface(function, signature)
+    descriptors = {f"inputs[{i}]": each for i, each in enumerate(signature.inputs)}
+    descriptors |= {f"outputs[{i}]": each for i, each in enumerate(signature.outputs)}
+    name = unit.entry_points[function.sym_name]
+    lines = comment(
+        f"Runs @{function.sym_name}, with a workspace of {signature.workspace_bytes} bytes.",
+        *(f"{where}: {each.name}, {each}" for where, each in descriptors.items()),
+    )
+    lines += [
+        wrapped(
+            f"irkit_status {name}(const irkit_tensor *inputs, irkit_tensor *outputs, "
+            "irkit_context *context) {"
+        ),
+        "  context->error = (irkit_error){IRKIT_OK, NULL, NULL};",
+    ]
+    lines += ["  (void)inputs;"] * (not signature.inputs)
+    lines += ["  (void)outputs;"] * (not signature.outputs)
+    for where, parameter in descriptors.items():
+        unit.definitions.texts.setdefault("matches", _MATCHES)
+        lines += _refuse(f"!{_match(where, parameter)}", f"{where} must be {parameter}")
+    if signature.workspace_bytes:
+        lines += _refuse("!context->workspace", "the context has no workspace")
+    if unit.weights and not unit.embeds_weights:
+        lines += _refuse("!context->weights", "the context has no weights")
+    arguments = ", ".join(_arguments(unit, function))
+    lines += [wrapped(f"  {unit.names[function.sym_name]}({arguments});")]
+    lines += ["  return context->error.status;", "}", ""]
+    return "\n".join(
+        [*lines, f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};"]
+    )
+
+
+def _check_interface(function: func.Func, signature: Signature) -> None:
+    for type in function.function_type.inputs:
+        if isinstance(type, ShapedType) and (not isinstance(type, MemRefType) or type.layout):
+            raise function.error(f"is public, so it takes scalars and dense memrefs, not {type}")
+    for type in function.function_type.results:
+        if isinstance(type, ShapedType):
+            raise function.error(f"is public, so it can return only scalars, not {type}")
+    for output in signature.outputs:
+        if output.shape is None or None in output.shape:
+            raise function.error(f"is public, so '{output.name}' must have a static shape")
+
+
+def _match(descriptor: str, parameter: Parameter) -> str:
+    sizes = ["-1" if size is None else str(size) for size in parameter.shape or ()]
+    array = f"(const int64_t[]){{{', '.join(sizes)}}}" if sizes else "NULL"
+    return f"matches(&{descriptor}, {len(sizes)}, {array})"
+
+
+def _refuse(condition: str, message: str) -> list[str]:
+    failure = f"record_failure(context, IRKIT_BAD_ARGUMENT, {string_literal(message)}, NULL)"
+    return [f"  if ({condition})", f"    return {failure};"]
+
+
+def _arguments(unit: Unit, function: func.Func) -> Iterator[str]:
+    if unit.summaries[function.sym_name].uses_context:
+        yield "context"
+    inputs, outputs = 0, len(function.function_type.results)
+    for position, type in enumerate(function.function_type.inputs):
+        attributes = function.argument_attributes(position)
+        if conventions.WORKSPACE in attributes:
+            yield "context->workspace"
+        elif conventions.RESULT in attributes:
+            yield from _unpack(f"outputs[{outputs}]", type)
+            outputs += 1
+        else:
+            yield from _unpack(f"inputs[{inputs}]", type)
+            inputs += 1
+    for position, type in enumerate(function.function_type.results):
+        yield f"({c_type(type)} *)outputs[{position}].data"
+
+
+def _unpack(descriptor: str, type: Type) -> list[str]:
+    if not isinstance(type, MemRefType):
+        return [f"*(const {stored_type(type)} *){descriptor}.data"]
+    unknown = [axis for axis, size in enumerate(type.shape) if size == DYNAMIC]
+    return [f"{descriptor}.data", *(f"{descriptor}.sizes[{axis}]" for axis in unknown)]

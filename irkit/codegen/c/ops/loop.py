@@ -1,0 +1,80 @@
+"""Loops and branches. Values that leave a region are assigned to variables declared before it."""
+
+from contextlib import ExitStack
+
+from irkit.codegen.c.types import UnsupportedError, c_type
+from irkit.codegen.c.writer import Escape, Writer, emits
+from irkit.dialects import loop
+from irkit.ir import Value
+
+
+def _counting(w: Writer, counter: Value, lower: Value, upper: Value, step: Value) -> str:
+    """Counters are 64 bits wide, so that the last step past a narrower bound cannot overflow."""
+    name = w.fresh_name("k")
+    w.bind(
+        counter, name if c_type(counter.type).bits == 64 else f"(({c_type(counter.type)}){name})"
+    )
+    advance = f"{name}++" if w[step] == "1" else f"{name} += {w[step]}"
+    return f"for (i64 {name} = {w[lower]}; {name} < {w[upper]}; {advance})"
+
+
+@emits(loop.For)
+def emit_for(w: Writer, op: loop.For) -> None:
+    counter, *carried = op.body.block.arguments
+    variables = w.declare_mutable(carried, "acc", op.inits)
+    with w.braces(_counting(w, counter, op.lower, op.upper, op.step)):
+        w.assign(variables, w.emit_block(op.body.block).operands)
+    w.alias(op.outputs, carried)
+
+
+@emits(loop.If)
+def emit_if(w: Writer, op: loop.If) -> None:
+    variables = w.declare_mutable(op.outputs, "v")
+    with w.braces(f"if ({w[op.condition]})"):
+        w.assign(variables, w.emit_block(op.then_region.block).operands)
+    if op.else_region.blocks:
+        with w.braces("else"):
+            w.assign(variables, w.emit_block(op.else_region.block).operands)
+
+
+@emits(loop.While)
+def emit_while(w: Writer, op: loop.While) -> None:
+    carried = w.declare_mutable(op.before.block.arguments, "acc", op.inits)
+    results = w.declare_mutable(op.outputs, "v")
+    with w.braces("for (;;)"):
+        condition, *passed = w.emit_block(op.before.block).operands
+        with w.braces(f"if (!{w[condition]})"):
+            w.assign(results, passed)
+            w.line("break;")
+        w.alias(op.after.block.arguments, passed)
+        w.assign(carried, w.emit_block(op.after.block).operands)
+
+
+@emits(loop.Parallel)
+def emit_parallel(w: Writer, op: loop.Parallel) -> None:
+    if op.inits:
+        raise UnsupportedError("it has reductions")
+    if w.in_parallel or w.unit.target.threads == 1:
+        with _nest(w, op):
+            w.emit_block(op.body.block)
+        return
+    w.definitions.include("parallel.h")
+    w.line(f"PARALLEL_FOR({len(op.lower)}, {w.unit.target.threads})")
+    # Control cannot leave an OpenMP loop, so a failure skips the rest of its iteration only.
+    label = w.fresh_name("next")
+    outer, inner = w.escape, Escape(f"goto {label};", len(w.allocations))
+    w.escape, w.in_parallel = inner, True
+    with _nest(w, op):
+        w.emit_block(op.body.block)
+        if inner.is_used:
+            w.line(f"{label}:;")
+    w.escape, w.in_parallel = outer, False
+    if inner.is_used:
+        w.fail_if("__atomic_load_n(&context->error.status, __ATOMIC_RELAXED)")
+
+
+def _nest(w: Writer, op: loop.Parallel) -> ExitStack:
+    loops = ExitStack()
+    for bounds in zip(op.body.block.arguments, op.lower, op.upper, op.step, strict=True):
+        loops.enter_context(w.braces(_counting(w, *bounds)))
+    return loops

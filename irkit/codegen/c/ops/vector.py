@@ -1,0 +1,123 @@
+"""Vectors: making them, reducing them, and moving them to and from buffers."""
+
+from irkit.codegen.c import builtins, lanes, transfers
+from irkit.codegen.c.buffers import Buffer
+from irkit.codegen.c.definitions import Macro
+from irkit.codegen.c.ops.arith import as_numbers, elementwise, formulas
+from irkit.codegen.c.ops.memref import address_at, element_at, writable
+from irkit.codegen.c.types import BOOL, CType, UnsupportedError, c_type, literal
+from irkit.codegen.c.writer import Writer, emits
+from irkit.dialects import arith, vector
+from irkit.ir import Expr, Op, Type, Value
+from irkit.ir.affine import as_dim
+from irkit.ir.attributes import scalar_attribute
+from irkit.ir.types import i1
+
+elementwise({vector.Fma: builtins.fma})
+
+_COMBINERS: dict[str, type[Op]] = {
+    "minui": arith.MinUI,
+    "minsi": arith.MinSI,
+    "minnumf": arith.MinNumF,
+    "minimumf": arith.MinimumF,
+    "maxui": arith.MaxUI,
+    "maxsi": arith.MaxSI,
+    "maxnumf": arith.MaxNumF,
+    "maximumf": arith.MaximumF,
+    "and": arith.AndI,
+    "or": arith.OrI,
+    "xor": arith.XOrI,
+    "add": arith.AddI,
+    "mul": arith.MulI,
+}
+_FLOAT_COMBINERS = _COMBINERS | {"add": arith.AddF, "mul": arith.MulF}
+
+# The other kinds do not mind seeing a lane twice, so their spare lanes repeat the first.
+_IDENTITIES = {"add": -0.0, "xor": 0, "mul": 1}
+
+
+@emits(vector.Broadcast)
+def emit_broadcast(w: Writer, op: vector.Broadcast) -> None:
+    type, source = c_type(op.result.type), w.type_of(op.source)
+    if source.lanes == type.lanes:
+        w.alias([op.result], [op.source])
+        return
+    scalar = f"{w[op.source]}[0]" if source.lanes else w[op.source]
+    w.define(
+        op.result, lanes.splat(w.definitions, type, f"-{scalar}" if source == BOOL else scalar)
+    )
+
+
+@emits(vector.Step)
+def emit_step(w: Writer, op: vector.Step) -> None:
+    type = c_type(op.result.type)
+    w.define(op.result, lanes.from_lanes(type, range(type.lanes)))
+
+
+@emits(vector.Reduction)
+def emit_reduction(w: Writer, op: vector.Reduction) -> None:
+    c, type, element = w.definitions, w.type_of(op.vector), op.result.type
+    combine = formulas[(_FLOAT_COMBINERS if type.kind == "f" else _COMBINERS)[op.kind]]
+
+    def make() -> Macro:
+        """Each step combines every lane with a partner half as far away as the last."""
+        width, steps = type.padded_lanes, [f"{type} all = x"]
+        if type.lanes < width:
+            spare = lanes.splat(c, type, _neutral(op.kind, element))
+            kept = (lane if lane < type.lanes else width + lane for lane in range(width))
+            steps.append(f"all = {lanes.shuffle(c, type, 'all', spare, kept)}")
+        for distance in (width >> shift for shift in range(1, width.bit_length())):
+            partners = lanes.shuffle(c, type, "all", "all", (i ^ distance for i in range(width)))
+            step = combine(c, type, "all", "other")
+            steps.append(f"{{ const {type} other = {partners}; \\\n    all = {step}; }}")
+        return Macro("x", "({ \\\n  " + "; \\\n  ".join([*steps, "all[0]; })"]).replace("};", "}"))
+
+    total = c.macro(f"reduce{type.lanes}_{op.kind}", type, make, w[op.vector])
+    if op.acc:
+        _, (start,) = as_numbers(w, op.acc)
+        total = combine(c, type.element, w.temporary(type.element, total), start)
+    w.define(op.result, f"({total}) & 1" if element is i1 else total)
+
+
+def _neutral(kind: str, element: Type) -> str:
+    if kind not in _IDENTITIES:
+        return "all[0]"
+    return literal(scalar_attribute(_IDENTITIES[kind], element))
+
+
+@emits(vector.TransferRead)
+def emit_transfer_read(w: Writer, op: vector.TransferRead) -> None:
+    buffer = w.buffers[op.base]
+    type, start, stride = _locate(w, op, buffer, op.result)
+    if stride == 1:
+        text = transfers.load(w.definitions, type, address_at(w, buffer, start))
+    else:
+        elements = (element_at(w, buffer, start + lane * stride) for lane in range(type.lanes))
+        text = lanes.from_lanes(type, elements)
+    w.define(op.result, f"-{text}" if op.result.shaped_type.element is i1 else text, type)
+
+
+@emits(vector.TransferWrite)
+def emit_transfer_write(w: Writer, op: vector.TransferWrite) -> None:
+    buffer = writable(w, op.base)
+    type, start, stride = _locate(w, op, buffer, op.vector)
+    text = w.operand(op.vector, type)
+    if op.vector.shaped_type.element is i1:
+        text = w.temporary(type, f"-{text}")
+    if stride == 1:
+        w.line(f"{transfers.store(w.definitions, type, address_at(w, buffer, start), text)};")
+        return
+    for lane in range(type.lanes):
+        w.line(f"{element_at(w, buffer, start + lane * stride)} = {text}[{lane}];")
+
+
+def _locate(
+    w: Writer, op: vector.TransferRead | vector.TransferWrite, buffer: Buffer, value: Value
+) -> tuple[CType, Expr, Expr]:
+    """The type of the lanes in memory, the offset of the first, and the distance between them."""
+    count = c_type(value.type).lanes
+    if op.mask or not all(op.in_bounds):
+        raise UnsupportedError("it must be in bounds and have no mask")
+    axis = as_dim(op.permutation_map.results[0])
+    stride = 1 if count == 1 else 0 if axis is None else buffer.strides[axis]
+    return buffer.element.with_lanes(count), buffer.offset(w.indices(op.indices)), stride

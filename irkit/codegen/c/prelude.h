@@ -1,0 +1,39 @@
+/* A product and a sum are rounded separately, unless the code asks for a fused multiply-add. */
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+/* A program may compare things whose order the C compiler can foresee. */
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+
+/* The same bytes of the workspace hold arrays of different types in turn. */
+typedef float f32 __attribute__((may_alias));
+typedef double f64 __attribute__((may_alias));
+typedef int8_t i8;
+typedef int16_t i16 __attribute__((may_alias));
+typedef int32_t i32 __attribute__((may_alias));
+typedef int64_t i64 __attribute__((may_alias));
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+
+/* Threads may fail at once; the first to do so fills in the record. */
+__attribute__((cold, unused))
+static irkit_status record_failure(irkit_context *context, irkit_status status,
+                                   const char *message, const char *node) {
+  irkit_status expected = IRKIT_OK;
+  if (__atomic_compare_exchange_n(&context->error.status, &expected, status, false,
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    context->error.message = message;
+    context->error.node = node;
+  }
+  return status;
+}

@@ -1,0 +1,51 @@
+"""What the functions of one C file share: the target, the names of symbols, and the weights."""
+
+from irkit.codegen.c.definitions import Definitions
+from irkit.codegen.c.text import identifier
+from irkit.codegen.summaries import summarize
+from irkit.dialects import conventions, func, memref
+from irkit.ir import Op
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.symbols import unique_name
+from irkit.passes.target import target_of
+
+
+class Unit:
+    """Everything here follows from symbol names and program order, so the C is reproducible."""
+
+    def __init__(self, module: Op, embed_weights: bool) -> None:
+        self.target = target_of(module)
+        self.embeds_weights = embed_weights
+        self.definitions = Definitions(self.target.vector_bytes)
+        ops = module.children()
+        for op in ops:
+            if not isinstance(op, func.Func | memref.Global):
+                raise op.error("cannot be emitted as C, which has only functions and globals")
+        self.summaries = summarize(module, weights_in_context=not embed_weights)
+        functions = (op for op in ops if isinstance(op, func.Func))
+        self.functions = {op.sym_name: op for op in functions if op.sym_name in self.summaries}
+
+        used = {name for summary in self.summaries.values() for name in summary.globals}
+        globals = [op for op in ops if isinstance(op, memref.Global) and op.sym_name in used]
+        self.weights = {op.sym_name: _contents(op) for op in globals}
+        self.weight_slots = {name: slot for slot, name in enumerate(self.weights)}
+
+        self._taken: set[str] = set()
+        self.names = {name: self._claim("weight", name) for name in self.weights}
+        self.entry_points: dict[str, str] = {}
+        for name, function in self.functions.items():
+            prefix = "kernel" if conventions.is_kernel(function) else "function"
+            self.names[name] = self._claim(prefix, name)
+            if function.is_public:
+                self.entry_points[name] = self._claim("irkit_run", name)
+
+    def _claim(self, prefix: str, symbol: str) -> str:
+        name = unique_name(identifier(prefix, symbol), self._taken)
+        self._taken.add(name)
+        return name
+
+
+def _contents(op: memref.Global) -> ElementsAttr:
+    if not op.constant or not isinstance(op.initial_value, ElementsAttr):
+        raise op.error("cannot be emitted as C unless it is constant and has a value")
+    return op.initial_value

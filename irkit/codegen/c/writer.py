@@ -1,0 +1,225 @@
+"""Writing the body of one C function, op by op.
+
+A handler prints the statement for one class of op, and says what stands for its results:
+
+    @emits(arith.NegF)
+    def emit_negation(w: Writer, op: arith.NegF) -> None:
+        w.define(op.result, f"-{w[op.operand]}")
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from irkit.codegen.c.buffers import Buffer, count_unknowns
+from irkit.codegen.c.indices import index_text
+from irkit.codegen.c.lanes import convert
+from irkit.codegen.c.text import wrapped
+from irkit.codegen.c.types import CType, UnsupportedError, c_type
+from irkit.codegen.c.unit import Unit
+from irkit.dialects import arith, func
+from irkit.ir import Block, Expr, MemRefType, Op, Value
+from irkit.ir.affine import variable
+
+Handler = TypeVar("Handler", bound="Callable[[Writer, Any], None]")
+
+_handlers: dict[type[Op], Callable[[Writer, Any], None]] = {}
+_LOCAL_NAME = re.compile(r"\b[a-z]+\d+\b")
+
+
+def emits(*classes: type[Op]) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        _handlers.update(dict.fromkeys(classes, handler))
+        return handler
+
+    return register
+
+
+@dataclass(frozen=True)
+class Variable:
+    type: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.type}{'' if self.type.endswith('*') else ' '}{self.name}"
+
+
+@dataclass
+class Escape:
+    """The statement that gives up the work at hand once a failure has been recorded."""
+
+    statement: str
+    outer_allocations: int = 0  # how many allocations belong to the code that it goes on with
+    is_used: bool = False
+
+
+class Writer:
+    """Holds the lines so far, and the C that stands for each value."""
+
+    def __init__(self, unit: Unit, function: func.Func) -> None:
+        self.unit, self.function, self.definitions = unit, function, unit.definitions
+        self.buffers: dict[Value, Buffer] = {}
+        self.allocations: list[str] = []  # the pointers to release if the function fails here
+        self.escape = Escape("return false;")
+        self.in_parallel = False
+        self._texts: dict[Value, tuple[str, CType]] = {}
+        self._lines: list[str] = []
+        self._depth = 1
+        self._count = 0
+        self._declared_at: dict[str, int] = {}
+
+    def __getitem__(self, value: Value) -> str:
+        """The name or literal that stands for a scalar or a vector."""
+        return self._texts[value][0]
+
+    def type_of(self, value: Value) -> CType:
+        return self._texts[value][1]
+
+    def operand(self, value: Value, type: CType) -> str:
+        """The value as `type`, which differs from its own only for a mask of another width."""
+        return convert(*self._texts[value], type)
+
+    def index(self, value: Value) -> Expr:
+        known = arith.constant_value(value)
+        return variable(self[value]) if known is None else int(known)
+
+    def indices(self, values: Iterable[Value]) -> list[Expr]:
+        return [self.index(value) for value in values]
+
+    def index_text(self, expr: Expr) -> str:
+        return index_text(self.definitions, expr)
+
+    def fresh_name(self, prefix: str) -> str:
+        self._count += 1
+        return f"{prefix}{self._count}"
+
+    def bind(self, value: Value, text: str, type: CType | None = None) -> None:
+        """Let a name or a literal stand for `value`."""
+        self._texts[value] = text, type or c_type(value.type)
+
+    def define(self, value: Value, expression: str, type: CType | None = None) -> None:
+        """Compute `value` into a new variable."""
+        type = type or c_type(value.type)
+        self.bind(value, self.temporary(type, expression), type)
+
+    def temporary(self, type: CType, expression: str) -> str:
+        name = self.fresh_name("v")
+        self.declare(name, f"const {type} {name} = {expression};")
+        return name
+
+    def declare(self, name: str, statement: str) -> None:
+        self._declared_at[name] = len(self._lines)
+        self.line(statement)
+
+    def variables_for(self, value: Value, prefix: str, is_constant: bool = False) -> list[Variable]:
+        """Name the variables that hold `value` as it crosses a call or leaves a region."""
+        name = self.fresh_name(prefix)
+        if not isinstance(value.type, MemRefType):
+            self.bind(value, name)
+            return [Variable(str(self.type_of(value)), name)]
+        unknowns = [self.fresh_name("n") for _ in range(count_unknowns(value.type))]
+        buffer = Buffer.of(value.type, name, map(variable, unknowns), is_constant)
+        self.buffers[value] = buffer
+        return [Variable(buffer.pointer_type, name), *(Variable("i64", n) for n in unknowns)]
+
+    def parts_of(self, value: Value, is_constant: bool = False) -> list[str]:
+        """What to put into the variables that `variables_for` names."""
+        if not isinstance(value.type, MemRefType):
+            return [self.operand(value, c_type(value.type))]
+        buffer = self.buffers[value]
+        cast = f"({buffer.element} *)" if buffer.is_constant and not is_constant else ""
+        return [cast + buffer.pointer, *map(self.index_text, buffer.unknowns(value.type))]
+
+    def declare_mutable(
+        self, values: Sequence[Value], prefix: str, initial: Sequence[Value] = ()
+    ) -> list[Variable]:
+        variables = [each for value in values for each in self.variables_for(value, prefix)]
+        starts = [part for value in initial for part in self.parts_of(value)]
+        for each, start in zip(variables, starts or ["{0}"] * len(variables), strict=True):
+            is_scalar_zero = start == "{0}" and "x" not in each.type
+            self.line(f"{each} = {0 if is_scalar_zero else start};")
+            self._declared_at[each.name] = len(self._lines) - 1
+        return variables
+
+    def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
+        """Assign all at once: a value may be what another of the variables holds now."""
+        sources = [part for value in values for part in self.parts_of(value)]
+        names = {each.name for each in variables}
+        moves = []
+        for target, source in zip(variables, sources, strict=True):
+            if source == target.name:
+                continue
+            if names.intersection(_LOCAL_NAME.findall(source)):
+                saved = Variable(target.type, self.fresh_name("old"))
+                self.line(f"{saved} = {source};")
+                source = saved.name
+            moves.append(f"{target.name} = {source};")
+        for move in moves:
+            self.line(move)
+
+    def alias(self, values: Sequence[Value], originals: Sequence[Value]) -> None:
+        for value, original in zip(values, originals, strict=True):
+            if original in self.buffers:
+                self.buffers[value] = self.buffers[original]
+            else:
+                self._texts[value] = self._texts[original]
+
+    def line(self, text: str) -> None:
+        self._lines.append(wrapped("  " * self._depth + text))
+
+    @contextmanager
+    def braces(self, head: str) -> Iterator[None]:
+        if head == "else":
+            self._lines[-1] += " else {"
+        else:
+            self.line(f"{head} {{")
+        self._depth += 1
+        outer = set(self.allocations)
+        yield
+        self.allocations = [pointer for pointer in self.allocations if pointer in outer]
+        self._depth -= 1
+        self.line("}")
+
+    def fail_if(self, condition: str, *statements: str) -> None:
+        self.escape.is_used = True
+        abandoned = self.allocations[self.escape.outer_allocations :]
+        releases = [f"release(context, {pointer});" for pointer in abandoned]
+        if not statements and not releases:
+            self.line(f"if ({condition}) {self.escape.statement}")
+            return
+        with self.braces(f"if ({condition})"):
+            for statement in (*statements, *releases, self.escape.statement):
+                self.line(statement)
+
+    def emit_block(self, block: Block) -> Op:
+        """Print all but the terminator, which is returned for the block's owner to handle."""
+        for op in block.without_terminator():
+            with blaming(op):
+                if type(op) not in _handlers:
+                    raise UnsupportedError("it must be lowered first, as by 'lower-to-c'")
+                _handlers[type(op)](self, op)
+        return block.terminator
+
+    def finish(self, parameters: Sequence[Variable]) -> str:
+        """The body, with a `(void)` for each variable that is never read."""
+        code = "\n".join(self._lines)
+        mentions = Counter(_LOCAL_NAME.findall(code))
+        assignments = Counter(re.findall(r"^ *(\w+) = ", code, re.MULTILINE))
+        for name, position in self._declared_at.items():
+            if mentions[name] == 1 + assignments[name]:
+                self._lines[position] += f" (void){name};"
+        unused = [f"  (void){each.name};" for each in parameters if not mentions[each.name]]
+        return "\n".join([*unused, *self._lines])
+
+
+@contextmanager
+def blaming(op: Op) -> Iterator[None]:
+    try:
+        yield
+    except UnsupportedError as reason:
+        raise op.error(f"cannot be emitted as C: {reason}") from None

@@ -1,0 +1,68 @@
+"""What a public function takes and gives, as its callers see it."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+
+from irkit.dialects import conventions, func
+from irkit.ir import DYNAMIC, Attribute, ShapedType, Type
+from irkit.ir.attributes import StringAttr, TypeAttr
+from irkit.ir.types import UnrankedTensorType, element_of
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An argument or a result. A scalar is an array with no axes."""
+
+    name: str
+    element: Type
+    shape: tuple[int | None, ...] | None  # None where the rank, or one size, is not known
+    is_written: bool = False  # an argument that is a buffer which the function may change
+
+    def __str__(self) -> str:
+        if self.shape is None:
+            return f"{self.element}[*]"
+        sizes = ("?" if size is None else str(size) for size in self.shape)
+        return f"{self.element}[{', '.join(sizes)}]"
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]  # the values that it returns, then the buffers that it fills
+    workspace_bytes: int
+
+
+def signature_of(function: func.Func, written: Container[int] = ()) -> Signature:
+    """The signature at any stage of lowering. `written` has the positions of changed arguments."""
+    inputs: list[Parameter] = []
+    outputs = [
+        _parameter(f"output_{position}", type, function.result_attributes(position))
+        for position, type in enumerate(function.function_type.results)
+    ]
+    workspace_bytes = 0
+    for position, type in enumerate(function.function_type.inputs):
+        attributes = function.argument_attributes(position)
+        if conventions.WORKSPACE in attributes:
+            if not isinstance(type, ShapedType) or not type.is_static:
+                raise function.error(f"must have a workspace of static size, but has {type}")
+            workspace_bytes = type.size
+        elif conventions.RESULT in attributes:
+            outputs.append(_parameter(f"output_{len(outputs)}", type, attributes))
+        else:
+            inputs.append(_parameter(f"input_{len(inputs)}", type, attributes, position in written))
+    return Signature(function.sym_name, tuple(inputs), tuple(outputs), workspace_bytes)
+
+
+def _parameter(
+    default_name: str, type: Type, attributes: Mapping[str, Attribute], is_written: bool = False
+) -> Parameter:
+    name, dtype = attributes.get(conventions.NAME), attributes.get(conventions.DTYPE)
+    sizes = type.shape if isinstance(type, ShapedType) else ()
+    shape = tuple(None if size == DYNAMIC else size for size in sizes)
+    return Parameter(
+        name.value if isinstance(name, StringAttr) else default_name,
+        dtype.value if isinstance(dtype, TypeAttr) else element_of(type),
+        None if isinstance(type, UnrankedTensorType) else shape,
+        is_written,
+    )

@@ -1,0 +1,79 @@
+"""What each function does, as far as its prototype must show, and which functions are needed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from irkit.dialects import cf, func, memref, vector, views
+from irkit.ir import Block, MemRefType, Op, Value
+
+_READERS = (memref.Load, memref.Dim, memref.Prefetch, vector.TransferRead, views.View, func.Call)
+
+
+@dataclass
+class Summary:
+    """Facts about a function together with all that it calls."""
+
+    can_fail: bool = False
+    uses_context: bool = False
+    written: set[int] = field(default_factory=set)  # the positions of arguments that may change
+    calls: list[func.Call] = field(default_factory=list)
+    globals: set[str] = field(default_factory=set)  # those that the function itself names
+
+
+def summarize(module: Op, weights_in_context: bool = False) -> dict[str, Summary]:
+    """Summaries of the public functions and of those that they reach, if they have a body."""
+    defined = (op for op in module.children() if isinstance(op, func.Func) and op.body.blocks)
+    functions = {function.sym_name: function for function in defined}
+    summaries: dict[str, Summary] = {}
+    pending = [name for name, function in functions.items() if function.is_public]
+    while pending:
+        if (name := pending.pop()) in functions and name not in summaries:
+            summaries[name] = _summarize_body(functions[name], weights_in_context)
+            pending += (call.callee for call in summaries[name].calls)
+    while sum(_absorb_callees(summary, summaries) for summary in summaries.values()):
+        pass
+    return summaries
+
+
+def _summarize_body(function: func.Func, weights_in_context: bool) -> Summary:
+    summary = Summary()
+    for op in function.walk():
+        match op:
+            case func.Call():
+                summary.calls.append(op)
+            case memref.GetGlobal():
+                summary.globals.add(op.symbol)
+                summary.uses_context |= weights_in_context
+            case cf.Assert() | memref.Alloc():
+                summary.can_fail = summary.uses_context = True
+            case memref.Dealloc():
+                summary.uses_context = True
+        for buffer in _written_buffers(op):
+            summary.written |= _argument_behind(buffer)
+    return summary
+
+
+def _written_buffers(op: Op) -> Iterator[Value]:
+    """A buffer that is passed on, as by a yield, counts as written: we do not follow it."""
+    if isinstance(op, memref.Copy):
+        yield op.target
+    elif not isinstance(op, _READERS):
+        yield from (value for value in op.operands if isinstance(value.type, MemRefType))
+
+
+def _argument_behind(buffer: Value) -> set[int]:
+    root = memref.root_buffer(buffer)
+    is_argument = isinstance(root.owner, Block) and isinstance(root.owner.parent_op, func.Func)
+    return {root.index} if is_argument else set()
+
+
+def _absorb_callees(summary: Summary, summaries: Mapping[str, Summary]) -> bool:
+    """Add what the callees are known to do. Returns whether that was news."""
+    before = summary.can_fail, summary.uses_context, len(summary.written)
+    for call in summary.calls:
+        callee = summaries.get(call.callee, Summary())
+        summary.can_fail |= callee.can_fail
+        summary.uses_context |= callee.uses_context
+        for position in list(callee.written):
+            summary.written |= _argument_behind(call.arguments[position])
+    return before != (summary.can_fail, summary.uses_context, len(summary.written))
