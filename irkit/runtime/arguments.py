@@ -1,0 +1,77 @@
+"""Checking what a caller passes, and turning it into the arrays that compiled code reads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irkit.codegen import Parameter, Signature
+from irkit.ir.diagnostics import ExecutionError
+from irkit.ir.elements import dtype_of
+from irkit.runtime.memory import Array
+
+
+class Arguments:
+    """The inputs of a function."""
+
+    def __init__(self, signature: Signature) -> None:
+        self._inputs = [(each, dtype_of(each.element)) for each in signature.inputs]
+        self._written = [i for i, each in enumerate(signature.inputs) if each.is_written]
+
+    def as_arrays(self, arguments: Sequence[Any]) -> list[Array]:
+        """Dense, aligned arrays of the right types and shapes. Only what must be is copied."""
+        if len(arguments) != len(self._inputs):
+            names = ", ".join(parameter.name for parameter, _ in self._inputs)
+            wanted = f"{len(self._inputs)} argument{'' if len(self._inputs) == 1 else 's'}"
+            raise ExecutionError(f"expected {wanted} ({names}), but got {len(arguments)}")
+        for position in self._written:
+            if isinstance(given := arguments[position], np.ndarray) and not given.flags.writeable:
+                name = self._inputs[position][0].name
+                raise ExecutionError(f"argument '{name}' is written to, but the array is read-only")
+        return [
+            given
+            if type(given) is np.ndarray
+            and given.dtype is dtype
+            and given.shape == parameter.shape
+            and given.flags.carray
+            else _converted(given, parameter, dtype)
+            for given, (parameter, dtype) in zip(arguments, self._inputs, strict=True)
+        ]
+
+    def write_back(self, arguments: Sequence[Any], arrays: Sequence[Array]) -> None:
+        """Where a function has changed our copy of a buffer, change the caller's."""
+        for position in self._written:
+            given, used = arguments[position], arrays[position]
+            if given is not used and isinstance(given, np.ndarray):
+                given[...] = used
+
+
+def _converted(given: Any, parameter: Parameter, dtype: np.dtype[Any]) -> Array:
+    def mismatch(found: object) -> ExecutionError:
+        wanted = str(parameter).replace(str(parameter.element), dtype.name, 1)
+        return ExecutionError(f"argument '{parameter.name}' must be {wanted}, but got {found}")
+
+    try:
+        array = np.asarray(given)
+        if not hasattr(given, "dtype") and _can_hold(dtype, array):
+            array = np.asarray(given, dtype)
+    except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+        raise mismatch(f"a {type(given).__name__} that is not such an array: {error}") from None
+    if array.dtype.newbyteorder("=") != dtype or not _has_shape(array, parameter):
+        raise mismatch(f"{array.dtype.name}{list(array.shape)}")
+    if parameter.is_written and not isinstance(given, np.ndarray):
+        return np.array(array, dtype, order="C")  # a tensor's memory must not change
+    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def _can_hold(dtype: np.dtype[Any], numbers: Array) -> bool:
+    """Python's numbers have no width, so they take ours unless that would change their kind."""
+    are_integers = numbers.dtype.kind in "iu" and dtype.kind in "iu"
+    return are_integers or not numbers.size or np.can_cast(numbers.dtype, dtype, "same_kind")
+
+
+def _has_shape(array: Array, parameter: Parameter) -> bool:
+    if parameter.shape is None:
+        return True
+    sizes = zip(parameter.shape, array.shape, strict=False)
+    return array.ndim == len(parameter.shape) and all(wanted in (None, n) for wanted, n in sizes)

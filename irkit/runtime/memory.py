@@ -1,0 +1,93 @@
+"""Aligned memory for weights, workspaces and results."""
+
+import math
+import mmap
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irkit.ir.diagnostics import ExecutionError
+
+Array: TypeAlias = NDArray[Any]
+
+ALIGNMENT = 64  # a cache line, and the widest vector
+_HUGE_PAGE = 2 * 2**20
+
+# A loop such as `y = f(x)` holds one result while it asks for the next.
+_MAX_SPARE_RESULTS = 2
+
+
+class Allocation:
+    """Uninitialized bytes. Large ones ask for huge pages, which spare the TLB."""
+
+    __slots__ = ("address", "bytes")
+
+    def __init__(self, size: int) -> None:
+        alignment = _HUGE_PAGE if size >= _HUGE_PAGE else ALIGNMENT
+        try:
+            raw = (
+                _mapped(size + alignment) if size >= _HUGE_PAGE else np.empty(size + alignment, "B")
+            )
+        except (MemoryError, OSError, OverflowError):
+            raise ExecutionError(f"cannot allocate {size} bytes") from None
+        start = raw.ctypes.data
+        skipped = -start % alignment
+        self.bytes: Array = raw[skipped : skipped + size]
+        self.address: int = start + skipped
+
+
+def _mapped(size: int) -> Array:
+    pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)  # a forked child gets its own
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # the kernel may have been built without them
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
+
+
+def pack(arrays: Sequence[Array]) -> tuple[Allocation, list[int]]:
+    """Copy arrays into one allocation, and give the address of each."""
+    offsets = [0]
+    for array in arrays:
+        offsets.append(offsets[-1] + math.ceil(array.nbytes / ALIGNMENT) * ALIGNMENT)
+    memory = Allocation(offsets.pop())
+    for array, offset in zip(arrays, offsets, strict=True):
+        place = memory.bytes[offset : offset + array.nbytes]
+        place.view(array.dtype).reshape(array.shape)[...] = array
+    return memory, [memory.address + offset for offset in offsets]
+
+
+class ResultPool:
+    """Arrays of one shape and type, whose memory is used again once nobody can see it.
+
+    The first touch of fresh memory faults on each page, which can cost more than the arithmetic.
+    """
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._size = math.prod(shape) * dtype.itemsize
+        self._layout = {"version": 3, "shape": shape, "typestr": dtype.str}
+        self._spare: list[Allocation] = []
+
+    def take(self) -> tuple[Array, int]:
+        """An uninitialized array, and its address."""
+        try:
+            memory = self._spare.pop()  # atomic, so threads need no lock
+        except IndexError:
+            memory = Allocation(self._size)
+        return np.asarray(_Loan(memory, self._layout, self._spare)), memory.address
+
+
+class _Loan:
+    """The base of a result and of all views of it, and so the last of them to go."""
+
+    __slots__ = ("__array_interface__", "_memory", "_spare")
+
+    def __init__(self, memory: Allocation, layout: dict[str, Any], spare: list[Allocation]) -> None:
+        self.__array_interface__ = {**layout, "data": (memory.address, False)}
+        self._memory, self._spare = memory, spare
+
+    def __del__(self, limit: int = _MAX_SPARE_RESULTS) -> None:
+        if len(self._spare) < limit:
+            self._spare.append(self._memory)

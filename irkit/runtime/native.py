@@ -1,0 +1,103 @@
+"""Calling an entry point of the emitted C. The structures mirror `codegen/c/interface.h`."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p
+from typing import Any
+
+from irkit.codegen import CSource, Parameter, Signature
+from irkit.ir.diagnostics import ExecutionError
+from irkit.ir.elements import dtype_of
+from irkit.runtime.arguments import Arguments
+from irkit.runtime.library import load_library
+from irkit.runtime.memory import Allocation, Array, ResultPool, pack
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("rank", c_int64), ("sizes", POINTER(c_int64)))
+
+
+class _Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char_p), ("node", c_char_p))
+
+
+class _Context(ctypes.Structure):
+    _fields_ = (
+        ("weights", POINTER(c_void_p)),
+        ("workspace", c_void_p),
+        ("allocate", c_void_p),
+        ("release", c_void_p),
+        ("allocator", c_void_p),
+        ("error", _Error),
+    )
+
+
+class _Frame:
+    """The descriptors, context and workspace of one call at a time, filled in once."""
+
+    def __init__(self, signature: Signature, weights: "ctypes.Array[c_void_p]") -> None:
+        self.workspace = Allocation(signature.workspace_bytes)
+        self.context = _Context(weights, self.workspace.address)
+        inputs, outputs = _descriptors(signature.inputs), _descriptors(signature.outputs)
+        self.inputs, self.outputs = list(inputs), list(outputs)
+        self.pointers = ctypes.byref(inputs), ctypes.byref(outputs), ctypes.byref(self.context)
+
+
+def _descriptors(parameters: Sequence[Parameter]) -> "ctypes.Array[_Tensor]":
+    shapes = [_known_sizes(parameter) for parameter in parameters]
+    tensors = (_Tensor(None, len(shape), (c_int64 * len(shape))(*shape)) for shape in shapes)
+    return (_Tensor * len(shapes))(*tensors)
+
+
+def _known_sizes(parameter: Parameter) -> tuple[int, ...]:
+    return tuple(size or 0 for size in parameter.shape or ())
+
+
+class NativeFunction:
+    """An entry point, loaded with its weights. Any number of threads may call it at once."""
+
+    def __init__(self, source: CSource, symbol: str) -> None:
+        self.signature = signature = source.entry_points[symbol]
+        self._entry_point = load_library(source)[symbol]
+        self._weights, addresses = pack([weight.array for weight in source.weights])
+        self._weight_table = (c_void_p * len(addresses))(*addresses)
+        self._arguments = Arguments(signature)
+        self._dynamic_sizes = [
+            (position, axis)
+            for position, parameter in enumerate(signature.inputs)
+            for axis, size in enumerate(parameter.shape or ())
+            if size is None
+        ]
+        self._results = [
+            ResultPool(_known_sizes(output), dtype_of(output.element))
+            for output in signature.outputs
+        ]
+        self._idle_frames: list[_Frame] = []
+
+    def __call__(self, arguments: Sequence[Any]) -> list[Array]:
+        arrays = self._arguments.as_arrays(arguments)
+        try:
+            frame = self._idle_frames.pop()  # atomic; a lock could be held across a fork
+        except IndexError:
+            frame = _Frame(self.signature, self._weight_table)
+        try:
+            results = self._run(frame, arrays)
+        finally:
+            self._idle_frames.append(frame)
+        self._arguments.write_back(arguments, arrays)
+        return results
+
+    def _run(self, frame: _Frame, arrays: Sequence[Array]) -> list[Array]:
+        for descriptor, array in zip(frame.inputs, arrays, strict=False):
+            descriptor.data = array.ctypes.data
+        for position, axis in self._dynamic_sizes:
+            frame.inputs[position].sizes[axis] = arrays[position].shape[axis]
+        results = []
+        for descriptor, pool in zip(frame.outputs, self._results, strict=False):
+            result, descriptor.data = pool.take()
+            results.append(result)
+        if self._entry_point(*frame.pointers):
+            error = frame.context.error
+            node = f" (at node '{error.node.decode()}')" if error.node else ""
+            raise ExecutionError(error.message.decode() + node)
+        return results

@@ -1,0 +1,93 @@
+"""Driving the C compiler."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from irkit.ir import CompileError
+
+# The passes have tiled, unrolled and vectorized already, so -O3 only takes longer.
+# Without errno, a square root is one instruction.
+_FLAGS = ("-std=gnu11", "-O2", "-fno-math-errno", "-ffp-contract=off", "-fPIC", "-shared")
+
+ISA_FLAGS = {
+    "avx512": ("-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"),
+    "avx2": ("-mavx2", "-mfma"),
+    "neon": (),
+    "generic": (),
+}
+
+OPENMP = "-fopenmp"
+
+_OPENMP_PROBE = """
+void fill(int *numbers) {
+#pragma omp parallel for
+  for (int i = 0; i < 64; i++) numbers[i] = i;
+}
+"""
+
+_SHOWN_LINES = 20
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+
+    @staticmethod
+    def find() -> "Compiler":
+        """The compiler that `CC` names, with any flags it has, or else the system's."""
+        try:
+            words = shlex.split(os.environ.get("CC", ""))
+        except ValueError as error:
+            raise CompileError(f"cannot read the command in CC: {error}") from None
+        for name in words[:1] or ("cc", "gcc", "clang"):
+            if path := shutil.which(name):
+                return Compiler((path, *words[1:]))
+        if words:
+            raise CompileError(f"CC names the C compiler '{words[0]}', which was not found")
+        raise CompileError("no C compiler was found; install GCC or Clang, or set CC")
+
+    @property
+    def identity(self) -> str:
+        """Changes when the compiler is upgraded, and costs no process to find out."""
+        status = os.stat(self.command[0])
+        return f"{self.command} {status.st_size} {status.st_mtime_ns}"
+
+    def build(self, source: str, flags: Sequence[str]) -> bytes:
+        """The contents of a shared library."""
+        try:
+            with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
+                code, library = Path(folder, "model.c"), Path(folder, "model.so")
+                code.write_text(source)
+                command = [*self.command, *flags, str(code), "-o", str(library), "-lm"]
+                done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+                if done.returncode == 0:
+                    return library.read_bytes()
+        except OSError as error:
+            raise CompileError(f"cannot build with '{self.command[0]}': {error}") from None
+        outcome = f"the C compiler '{self.command[0]}' failed with status {done.returncode}"
+        raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+
+
+def flags_for(isa: str) -> tuple[str, ...]:
+    return (*_FLAGS, *ISA_FLAGS[isa])
+
+
+@cache
+def has_openmp(compiler: Compiler) -> bool:
+    """Try it, and warn the first time that it is missing."""
+    try:
+        compiler.build(_OPENMP_PROBE, (*_FLAGS, OPENMP))
+    except CompileError:
+        compiler.build(_OPENMP_PROBE, _FLAGS)  # a compiler that fails anyway is an error
+        message = f"'{compiler.command[0]}' has no OpenMP, so compiled code runs on one thread"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+        return False
+    return True
