@@ -1,0 +1,33 @@
+"""What `irkit.compile` returns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from irkit.codegen import Signature
+from irkit.runtime.memory import Array
+
+
+class Compiled:
+    """A model as a function of arrays. Any number of threads may call it at once."""
+
+    def __init__(
+        self, signature: Signature, run: Callable[[Sequence[Any]], list[Array]], source: str | None
+    ) -> None:
+        self.inputs = signature.inputs
+        """The name, element type and shape of each argument."""
+        self.outputs = signature.outputs
+        """The same for each result."""
+        self.workspace_bytes = signature.workspace_bytes
+        """The size of the arena that holds a call's intermediate values."""
+        self.source = source
+        """The emitted code, or None under the interpreter."""
+        self._run = run
+
+    def __call__(self, *arguments: Any) -> Any:
+        """One array, or a tuple if there are several results. They belong to the caller."""
+        results = self._run(arguments)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def __repr__(self) -> str:
+        inputs = ", ".join(f"{each.name}: {each}" for each in self.inputs)
+        return f"<irkit.Compiled ({inputs}) -> {', '.join(map(str, self.outputs)) or '()'}>"

@@ -1,0 +1,30 @@
+"""The flags of `irkit.compile`."""
+
+import os
+from dataclasses import dataclass
+
+from irkit.ir import CompileError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How to compile a model."""
+
+    cpu: str = "host"
+    """The CPU to tune for: "host", "avx512", "avx2", "neon" or "generic"."""
+
+    threads: int = 0
+    """How many threads the compiled code uses; 0 leaves that to the description of the CPU."""
+
+    fast_math: bool = False
+    """Allow rewrites that may change NaNs, infinities and rounding."""
+
+    fold_scales: bool = True
+    """Multiply constant scales, such as a batch norm's, into constant weights."""
+
+    dump_directory: str | os.PathLike[str] | None = None
+    """Where to leave the IR after each pass that changes it, without weights, and the C."""
+
+    def __post_init__(self) -> None:
+        if type(self.threads) is not int or self.threads < 0:
+            raise CompileError(f"threads must be a count, or 0 for all, but is {self.threads!r}")

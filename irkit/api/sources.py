@@ -1,0 +1,53 @@
+"""Getting a module, and the function to call in it, from whatever the user passed."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from irkit.dialects import func
+from irkit.ir import CompileError, Op, verify
+from irkit.ir.diagnostics import suggestion
+
+
+def is_ir(source: Any) -> bool:
+    is_path = isinstance(source, str | os.PathLike)
+    return isinstance(source, Op) or (is_path and Path(source).suffix == ".mlir")
+
+
+def load(source: Any, signature: str | None, **selection: Any) -> tuple[Op, str]:
+    """A module that we may change, and the name of its entry function."""
+    if not is_ir(source):
+        from irkit.frontend import import_tensorflow
+
+        imported = import_tensorflow(source, signature=signature, **selection)
+        return imported, _entry_function(imported, None)
+    if given := [name for name, value in selection.items() if value is not None]:
+        raise CompileError(f"'{given[0]}' applies to TensorFlow models, but the source is IR")
+    if isinstance(source, Op) and source.name != "builtin.module":
+        raise source.error("cannot be compiled by itself; pass the module")
+    module = source.clone() if isinstance(source, Op) else _parse(Path(source))
+    verify(module)
+    return module, _entry_function(module, signature)
+
+
+def _parse(path: Path) -> Op:
+    from irkit.syntax import parse_module
+
+    try:
+        text = path.read_text("utf-8-sig", "surrogateescape")
+    except OSError as error:
+        raise CompileError(f"cannot read '{path}': {error.strerror}") from None
+    return parse_module(text, str(path))
+
+
+def _entry_function(module: Op, wanted: str | None) -> str:
+    functions = (op for op in module.children() if isinstance(op, func.Func))
+    names = [op.sym_name for op in functions if op.is_public and op.body.blocks]
+    if not names:
+        raise CompileError("the module has no public function", module.location)
+    if wanted is None and len(names) == 1:
+        return names[0]
+    if (name := wanted or "main") in names:
+        return name
+    hint = suggestion(name, names) or f"; choose one of {', '.join(names)} as the signature"
+    raise CompileError(f"the module has no public function '{name}'{hint}")

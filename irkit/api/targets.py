@@ -1,0 +1,86 @@
+"""What `irkit.compile` does with a module, for each target."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from irkit.api.compiled import Compiled
+from irkit.api.options import Options
+from irkit.codegen import emit_c, signature_of
+from irkit.codegen.summaries import summarize
+from irkit.dialects import func
+from irkit.ir import CompileError, Op
+from irkit.ir.elements import MAX_INLINE_ELEMENTS
+from irkit.ir.symbols import symbols_of
+from irkit.rewrite import Pass, PassManager
+from irkit.runtime import Arguments, NativeFunction
+from irkit.runtime.memory import Array
+
+
+def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
+    from irkit.passes.pipelines import LowerToC
+
+    pipeline = LowerToC(
+        cpu=options.cpu,
+        threads=options.threads,
+        fast_math=options.fast_math,
+        fold_scales=options.fold_scales,
+    )
+    _lower(module, [pipeline], options)
+    source = emit_c(module, embed_weights=False)
+    _dump(options, "model.c", source.text)
+    symbol = next(symbol for symbol, each in source.entry_points.items() if each.name == entry)
+    native = NativeFunction(source, symbol)
+    return Compiled(native.signature, native, source.text)
+
+
+def for_interpreter(module: Op, entry: str, options: Options) -> Compiled:
+    from irkit.interpreter import run_function
+
+    _lower(module, [], options)
+    function = symbols_of(module)[entry]
+    assert isinstance(function, func.Func)
+    signature = signature_of(function, summarize(module)[entry].written)
+    inputs = Arguments(signature)
+
+    def run(arguments: Sequence[Any]) -> list[Array]:
+        arrays = inputs.as_arrays(arguments)
+        results = run_function(function, arrays)
+        inputs.write_back(arguments, arrays)
+        return results
+
+    return Compiled(signature, run, None)
+
+
+TARGETS: dict[str, Callable[[Op, str, Options], Compiled]] = {
+    "cpu": for_cpu,
+    "interpreter": for_interpreter,
+}
+
+
+def _lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
+    # The built-in passes are tested with the verifier on; here it would double the time.
+    manager = PassManager(passes, verify_each=False)
+    if options.dump_directory is None:
+        manager.run(module)
+        return
+    from irkit.syntax import print_op
+
+    text = print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
+    _dump(options, "00-input.mlir", text)
+    for number, pass_ in enumerate(manager.passes, 1):
+        PassManager([pass_], verify_each=False).run(module)
+        before, text = text, print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
+        if text != before:
+            _dump(options, f"{number:02}-{pass_.name}.mlir", text)
+
+
+def _dump(options: Options, name: str, text: str) -> None:
+    if options.dump_directory is None:
+        return
+    path = Path(options.dump_directory, name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "surrogateescape")
+    except OSError as error:
+        raise CompileError(f"cannot write '{path}': {error.strerror}") from None
