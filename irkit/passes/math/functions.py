@@ -92,7 +92,7 @@ def erfc(x: Float) -> Float:
     return where(x < 0, 2 - tail, where(x > _ERFC_UNDERFLOW, 0, tail))
 
 
-def _log_of_normal(x: Float, extra_exponent: Real | None = None) -> Float:
+def _log_of_normal(x: Float, extra_exponent: "Real | None" = None) -> Float:
     """log(x) = n log 2 + log(m), where x = 2^n * m and m is within a factor of sqrt(2) of 1."""
     bits = x.bits()
     exponent = (bits - float_to_bits(math.sqrt(0.5), f32)) >> _MANTISSA_BITS
