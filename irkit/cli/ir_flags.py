@@ -35,16 +35,18 @@ def load_plugins(options: Namespace) -> list[Plugin]:
 
 def read_module(text: str, filename: str, options: Namespace, first_line: int = 1) -> Op:
     allowed = options.allow_unregistered_dialect
-    module = syntax.parse_module(text, filename, allow_unregistered=allowed, first_line=first_line)
+    module: Op = syntax.parse_module(
+        text, filename, allow_unregistered=allowed, first_line=first_line
+    )
     verify(module)
     return module
 
 
-def printed(op: Op, options: Namespace, *, generic: bool = False) -> str:
-    text = syntax.print_op(
+def printed(op: Op, options: Namespace, *, generic: bool = False, upstream: bool = False) -> str:
+    return syntax.print_op(
         op,
         generic=generic or options.mlir_print_op_generic,
         debug_info=options.mlir_print_debuginfo,
         elide_larger_than=options.mlir_elide_elementsattrs_if_larger,
+        upstream=upstream,
     )
-    return text if text.endswith("\n") else text + "\n"

@@ -84,6 +84,4 @@ def mlir_to_c(request: Request) -> str:
 @register_translation("export-upstream")
 def export_upstream(request: Request) -> str:
     """IR to the text that mlir-opt reads."""
-    from irkit.syntax import export_upstream
-
-    return export_upstream(request.module())
+    return printed(request.module(), request.options, upstream=True)

@@ -1,5 +1,6 @@
 """Changing IR: patterns, the drivers that apply them, passes and the pass manager."""
 
+from irkit.rewrite.analyses import Analysis
 from irkit.rewrite.drivers import apply_greedily, apply_once
 from irkit.rewrite.manager import Instrumentation, PassManager, run_pipeline
 from irkit.rewrite.passes import Nested, Pass, Pipeline, register_pass
@@ -9,6 +10,7 @@ from irkit.rewrite.placement import Placement
 from irkit.rewrite.statistics import count
 
 __all__ = [
+    "Analysis",
     "Instrumentation",
     "Nested",
     "Pass",

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from irkit.ir import Op, Value, remark
+from irkit.ir.diagnostics import Error, crash
+from irkit.ir.plugins import credit
 from irkit.rewrite.patterns import Pattern, Rewriter
 from irkit.rewrite.statistics import count
 
@@ -23,7 +25,12 @@ class _PatternIndex(dict[type[Op], list[Pattern]]):
         """Apply the first pattern that matches `op`."""
         for pattern in self[type(op)]:
             rewriter = Rewriter(op)
-            outcome = pattern.rewrite(op, rewriter)
+            try:
+                outcome = pattern.rewrite(op, rewriter)
+            except Exception as error:
+                if isinstance(error, Error) or not (owner := credit(pattern.rewrite)):
+                    raise
+                raise crash(f"pattern '{pattern.name}'{owner}", error) from error
             if outcome is None or outcome is False:
                 continue
             count(pattern.name)

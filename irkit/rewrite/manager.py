@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from irkit.ir import CompileError, Op, verify
 from irkit.ir.diagnostics import Diagnostic, blaming
 from irkit.ir.plugins import credit
+from irkit.rewrite.analyses import forget_analyses, keeping_analyses
 from irkit.rewrite.passes import Nested, Pass, Pipeline
 from irkit.rewrite.pipeline_text import parse_pipeline
 from irkit.rewrite.placement import Placement, apply_placements
@@ -46,7 +47,8 @@ class PassManager:
         return str(Nested("builtin.module", self.passes))
 
     def run(self, root: Op) -> None:
-        self._run_all(self.passes, root)
+        with keeping_analyses():
+            self._run_all(self.passes, root)
 
     def _run_all(self, passes: Sequence[Pass], root: Op) -> None:
         for pass_ in passes:
@@ -64,6 +66,7 @@ class PassManager:
                 stack.enter_context(instrumentation.around(pass_, root))
             with blaming(describe(pass_)):
                 pass_.run(root)
+            forget_analyses(pass_.preserves)
             # A plugin's mistake must not surface later as that of a built-in pass.
             if self.verify_each or credit(pass_):
                 _verify_after(pass_, root)

@@ -1,11 +1,12 @@
 """What a pass is, and how it gets its name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from irkit.ir import Op
 from irkit.ir.registry import Table
+from irkit.rewrite.analyses import Analysis
 from irkit.rewrite.options import options_text
 
 
@@ -15,6 +16,7 @@ class Pass:
 
     name: ClassVar[str]
     anchor: ClassVar[str | None] = None  # the only kind of op that it can run on, if there is one
+    preserves: ClassVar[Collection[Analysis[Any]]] = ()
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)

@@ -37,9 +37,12 @@ config.substitutions += [
     ("%cc", os.environ.get("CC", "cc")),
     ("%root", str(root)),
 ]
+# In CI every feature counts as available, so that a missing tool fails its tests.
+is_ci = os.environ.get("CI") == "true"
 for feature, path in (("mlir-opt", find_mlir_opt()), ("clang", find_clang())):
-    if path:
+    if path or is_ci:
         config.available_features.add(feature)
+    if path:
         config.substitutions.append((rf"(?<![\w/.-])%?{feature}(?![\w.-])", path))
-if find_spec("tensorflow"):
+if find_spec("tensorflow") or is_ci:
     config.available_features.add("tensorflow")

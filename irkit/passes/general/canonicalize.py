@@ -9,9 +9,10 @@ Scalar constants end up at the start of their function, one of each value.
 """
 
 from irkit.dialects import arith
-from irkit.ir import Attribute, Block, Op, ShapedType, Trait, Value
+from irkit.ir import Attribute, Block, Op, ShapedType, Value
 from irkit.ir.registry import dialects
 from irkit.passes.general import canonicalizations  # noqa: F401
+from irkit.passes.general.cse import is_barrier
 from irkit.passes.general.fold import fold_constants
 from irkit.rewrite import Pass, Pattern, apply_greedily, register_pass
 
@@ -48,7 +49,7 @@ def hoist_constants(root: Op) -> None:
 
 def _entry_block(op: Op, root: Op) -> Block:
     """The first block of the outermost region whose values `op` may use."""
-    while (outer := op.parent_op) and outer is not root and Trait.ISOLATED not in outer.traits:
+    while (outer := op.parent_op) and outer is not root and not is_barrier(outer):
         op = outer
     assert op.parent and op.parent.parent
     return op.parent.parent.block

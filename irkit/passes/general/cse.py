@@ -9,6 +9,7 @@ Only ops without effects are merged; dead ones are erased too.
 
 from collections.abc import Hashable
 
+from irkit.dialects.linalg.named import Named
 from irkit.ir import Block, Effect, Op, Region, Trait
 from irkit.ir.dominance import immediate_dominators
 from irkit.ir.equivalence import fingerprint
@@ -27,10 +28,16 @@ class CSE(Pass):
         _merge_inside(root, {})
 
 
+def is_barrier(op: Op) -> bool:
+    """Whether the regions of `op` must not come to use values from outside."""
+    is_implied = isinstance(op, Named)  # its body is not printed, but built anew by the parser
+    return is_implied or Trait.ISOLATED in op.traits or Trait.UNREGISTERED in op.traits
+
+
 def _merge_inside(op: Op, known: Known) -> None:
     for region in op.regions:
         if region.blocks:
-            _merge_in_region(region, {} if Trait.ISOLATED in op.traits else known)
+            _merge_in_region(region, {} if is_barrier(op) else known)
 
 
 def _merge_in_region(region: Region, known: Known) -> None:

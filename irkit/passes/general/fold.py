@@ -11,7 +11,7 @@ from irkit.ir.attributes import FloatAttr, IntegerAttr
 from irkit.ir.diagnostics import Error
 from irkit.ir.elements import DenseAttr, DenseResourceAttr, ElementsAttr, elements
 from irkit.ir.registry import dialect_of
-from irkit.ir.types import ComplexType, FloatType, IndexType, IntegerType, byte_width, element_of
+from irkit.ir.types import ComplexType, FloatType, IndexType, IntegerType, element_of
 from irkit.rewrite import Rewriter, pattern
 
 # A constant that is much larger than what it is made from is cheaper to compute than to load.
@@ -150,4 +150,4 @@ def _size(value: Value) -> int:
 
 
 def _is_splat(value: object) -> bool:
-    return isinstance(value, DenseAttr) and len(value.data) == byte_width(value.type.element)
+    return isinstance(value, DenseAttr) and value.is_splat

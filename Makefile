@@ -1,0 +1,41 @@
+# Each target sets up .venv first, so a fresh clone needs only Python, make and a C compiler.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: test test-lit test-python demo lint format reference venv clean
+
+test: test-lit test-python
+
+test-lit: $(INSTALLED)
+	$(BIN)/lit --verbose --succinct --no-progress-bar $(LIT_FLAGS) test/lit examples/plugin/test
+
+test-python: $(INSTALLED)
+	$(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4 $(PYTEST_FLAGS)
+
+demo: $(INSTALLED)
+	$(BIN)/python examples/demo.py
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+reference: $(INSTALLED)
+	$(BIN)/python tools/generate_reference.py
+
+venv: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[tf,test,lint]'
+	touch $@
+
+clean:
+	rm -rf .venv build dist *.egg-info .mypy_cache .ruff_cache .pytest_cache .import_linter_cache

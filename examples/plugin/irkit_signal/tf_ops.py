@@ -1,0 +1,16 @@
+"""A TensorFlow op that irkit does not have. The importer finds it by the name of its class."""
+
+from irkit.dialects.tf.base import FLOAT, tf_op
+from irkit.dialects.tf.elementwise import FloatBinary
+from irkit.dialects.tf.expressions import Scalar
+from irkit.ir import Attr
+
+
+@tf_op
+class ApproximateEqual(FloatBinary):
+    """Whether two numbers are less than `tolerance` apart."""
+
+    tolerance = Attr(FLOAT, 1e-5)
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return abs(x - y) < self.tolerance

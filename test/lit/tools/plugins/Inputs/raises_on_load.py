@@ -1,0 +1,3 @@
+"""Fails while it is being loaded."""
+
+raise RuntimeError("not today")
