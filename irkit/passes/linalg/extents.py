@@ -1,14 +1,25 @@
 """What can be known at compile time of the sizes that tiling leaves dynamic."""
 
 import math
-from typing import TypeAlias
+from dataclasses import dataclass
 
 from irkit.dialects import affine, linalg, loop, shapes
 from irkit.ir import Builder, Expr, ShapedType, Value
 from irkit.ir.affine import as_variable
 
-Range: TypeAlias = tuple[Expr, Expr, int]
-"""A lower bound, an upper bound and a step."""
+
+@dataclass(frozen=True)
+class Run:
+    """A loop over tiles, each of which covers `size` points."""
+
+    lower: Expr
+    upper: Expr
+    step: int
+    size: int
+
+    @property
+    def bounds(self) -> tuple[Expr, Expr, Expr]:
+        return self.lower, self.upper, self.step
 
 
 def extents_of(b: Builder, op: linalg.Structured) -> tuple[Expr, ...]:
@@ -25,19 +36,20 @@ def upper_bound(size: Expr) -> int | None:
     return None
 
 
-def peeled(extent: Expr, step: int) -> list[Range]:
-    """Ranges that cover `extent`, each a whole number of its own steps.
+def peeled(extent: Expr, step: int) -> list[Run]:
+    """Runs of whole tiles that together cover `extent`.
 
-    A remainder that can have only one size is covered in a single step of that size.
+    A remainder that can have only one size is one tile, in a loop that runs once or not at all.
+    Any other is taken point by point.
     """
     remainders = _remainders(extent, step)
     if remainders == {0}:
-        return [(0, extent, step)]
-    last = max(remainders) if remainders and len(remainders - {0}) == 1 else 1
+        return [Run(0, extent, step, step)]
+    rest = (step, max(remainders)) if remainders and len(remainders - {0}) == 1 else (1, 1)
     bound, end = upper_bound(extent), extent // step * step
     if bound is not None and bound < step:
-        return [(0, extent, last)]
-    return [(0, end, step), (end, extent, last)]
+        return [Run(0, extent, *rest)]
+    return [Run(0, end, step, step), Run(end, extent, *rest)]
 
 
 def _remainders(size: Expr, step: int) -> set[int] | None:

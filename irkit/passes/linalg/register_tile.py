@@ -5,14 +5,14 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irkit.dialects import affine, arith, linalg, loop, vector
 from irkit.dialects import math as math_dialect
 from irkit.ir import Builder, Expr, Value, VectorType
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import element_of
-from irkit.passes.linalg.extents import Range, extents_of, peeled, upper_bound
+from irkit.passes.linalg.extents import Run, extents_of, peeled, upper_bound
 from irkit.passes.linalg.lanes import LANE, Evaluation, LaneBuilder, Place, unpacked_maps
 from irkit.passes.schedule.attribute import Schedule
 
@@ -48,10 +48,10 @@ class RegisterTile:
         self.points = self._steps([(i, 0, op.extents[i]) for i in op.parallel_loops])
 
         extents, unroll = extents_of(self.b, op), schedule.unroll or itertools.repeat(1)
-        self.ranges = {
+        self.runs = {
             i: peeled(extents[i], size) for i, size in zip(op.reduction_loops, unroll, strict=False)
         }
-        self.reduces_lanes = self.lane_loop in self.ranges
+        self.reduces_lanes = self.lane_loop in self.runs
         self.is_blocked = all(self.reductions) and any(
             r and r.combiner.op is arith.AddF for r in self.reductions
         )
@@ -87,7 +87,7 @@ class RegisterTile:
     def build(self) -> list[Value]:
         """Build the code, and return the tensors or buffers that hold the outputs."""
         op, code = self.op, LaneBuilder(self.b, self.written)
-        if self.ranges:
+        if self.runs:
             values = self._reduce(code)
         else:
             values = [self._update(code, p, Step(), self._initial(code, p)) for p in self.points]
@@ -139,7 +139,7 @@ class RegisterTile:
 
     def _is_fused(self, reduction: linalg.Reduction) -> bool:
         """Multiply and add may be rounded as one inside a reduction, and only there."""
-        return bool(self.ranges and reduction.factors and reduction.term.sole_user)
+        return bool(self.runs and reduction.factors and reduction.term.sole_user)
 
     def _reduce(self, code: LaneBuilder) -> list[list[Value]]:
         initial = {point: self._initial(code, point) for point in self.points}
@@ -147,12 +147,12 @@ class RegisterTile:
             totals = {
                 (p, Step()): [code.spread(v, p.lanes) for v in initial[p]] for p in self.points
             }
-            return list(self._sweep(self.b, list(self.ranges), [], totals).values())
+            return list(self._sweep(self.b, list(self.runs), [], totals).values())
         assert self.lane_loop is not None
-        sizes = [size for _, _, size in self.ranges[self.lane_loop]]
+        sizes = [run.size for run in self.runs[self.lane_loop]]
         slots = [slot for size in sizes for slot in self._steps([(self.lane_loop, 0, size)])]
         empty = self._neutral(self.b, [(point, slot) for point in self.points for slot in slots])
-        totals = self._sweep(self.b, list(self.ranges), [], empty)
+        totals = self._sweep(self.b, list(self.runs), [], empty)
         return [
             [
                 self._join_lanes(
@@ -190,21 +190,20 @@ class RegisterTile:
         """Run the given reduction loops, inside the iterations `spans` of the outer ones."""
         if not loops:
             return self._accumulate(b, spans, totals)
-        for bounds in self.ranges[loops[0]]:
-            totals = self._run(b, loops, bounds, _trips(bounds), spans, totals)
+        for run in self.runs[loops[0]]:
+            totals = self._run(b, loops, run, _trips(run), spans, totals)
         return totals
 
     def _run(
         self,
         b: Builder,
         loops: list[int],
-        bounds: Range,
+        run: Run,
         trips: int,
         spans: list[tuple[int, Expr, int]],
         totals: Totals,
     ) -> Totals:
-        lower, upper, size = bounds
-        inner_chain = math.prod(sum(map(_trips, self.ranges[i])) for i in loops[1:])
+        inner_chain = math.prod(sum(map(_trips, self.runs[i])) for i in loops[1:])
         is_long = self.is_blocked and trips > 1 and trips * inner_chain > MAX_CHAIN
         block = max(MAX_CHAIN // inner_chain, ceildiv(trips, MAX_CHAIN)) if is_long else 1
 
@@ -213,13 +212,13 @@ class RegisterTile:
             outer = {key: [next(values) for _ in self.op.outputs] for key in totals}
             start = self._neutral(b, list(totals)) if is_long else outer
             if block == 1:
-                inner = self._sweep(b, loops[1:], [*spans, (loops[0], at, size)], start)
+                inner = self._sweep(b, loops[1:], [*spans, (loops[0], at, run.size)], start)
             else:
-                end = affine.minimum(b, at + block * size, upper)
-                inner = self._run(b, loops, (at, end, size), block, spans, start)
+                end = affine.minimum(b, at + block * run.step, run.upper)
+                inner = self._run(b, loops, replace(run, lower=at, upper=end), block, spans, start)
             return _flat(self._combine(b, outer, inner) if is_long else inner)
 
-        results = iter(loop.for_(b, (lower, upper, block * size), _flat(totals), body))
+        results = iter(loop.for_(b, (run.lower, run.upper, block * run.step), _flat(totals), body))
         return {key: [next(results) for _ in self.op.outputs] for key in totals}
 
     def _combine(self, b: Builder, first: Totals, second: Totals) -> Totals:
@@ -240,12 +239,11 @@ class RegisterTile:
         return totals
 
 
-def _trips(bounds: Range) -> int:
-    lower, upper, step = bounds
-    if lower != 0 and not isinstance(lower, int):
-        return 1  # a remainder, which is short beside the range before it
-    span = upper_bound(upper - lower)
-    return ASSUMED_TRIPS if span is None else ceildiv(span, step)
+def _trips(run: Run) -> int:
+    if not isinstance(run.lower, int):
+        return 1  # a remainder, which is short beside the run before it
+    span = upper_bound(run.upper - run.lower)
+    return ASSUMED_TRIPS if span is None else ceildiv(span, run.step)
 
 
 def _flat(totals: Totals) -> list[Value]:

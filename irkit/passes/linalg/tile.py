@@ -20,7 +20,7 @@ from irkit.dialects import affine, linalg, loop, tensor
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, Value, remark
 from irkit.ir.affine import variable
-from irkit.passes.linalg.extents import Range, extents_of, multiple_of, peeled, upper_bound
+from irkit.passes.linalg.extents import Run, extents_of, multiple_of, peeled, upper_bound
 from irkit.passes.linalg.tiles import (
     Spans,
     TileBuilder,
@@ -73,26 +73,33 @@ class _Nest:
         erase_dead(producers)
 
     def _in_parallel(self, b: Builder, outputs: Sequence[Value]) -> Sequence[Value]:
-        ranges = [(0, self.extents[i], self.level.sizes[i]) for i in self.loops]
+        ranges = [self._runs(i)[0].bounds for i in self.loops]
         if not self.op.on_tensors:
             b, counters = loop.parallel(b, ranges)
-            self._tile(b, self._spans(b, counters, ranges), ())
+            self._tile(b, self._spans(b, counters), ())
             return ()
         forall = loop.forall(b, ranges, outputs)
         end = forall.body.block.terminator
         b = Builder.before(end)
-        tiles = self._tile(b, self._spans(b, forall.induction_variables, ranges), forall.carried)
+        tiles = self._tile(b, self._spans(b, forall.induction_variables), forall.carried)
         for (tile, box), whole in zip(tiles, forall.carried, strict=True):
             b.inside(end.regions[0].block).op(
                 tensor.ParallelInsertSlice, tile, whole, **box.parts(b)
             )
         return forall.outputs
 
-    def _spans(self, b: Builder, counters: Sequence[Value], ranges: Sequence[Range]) -> Spans:
-        return {
-            i: (variable(counter), _partial_size(b, variable(counter), bounds))
-            for i, counter, bounds in zip(self.loops, counters, ranges, strict=True)
-        }
+    def _spans(self, b: Builder, counters: Sequence[Value]) -> Spans:
+        pairs = zip(self.loops, map(variable, counters), strict=True)
+        return {i: (at, self._size(b, at, self._runs(i)[0])) for i, at in pairs}
+
+    def _runs(self, loop: int) -> list[Run]:
+        extent, size = self.extents[loop], self.level.sizes[loop]
+        return peeled(extent, size) if self.level.kind == REGISTER else [Run(0, extent, size, size)]
+
+    def _size(self, b: Builder, offset: Expr, run: Run) -> Expr:
+        if self.level.kind == REGISTER or multiple_of(run.upper) % run.size == 0:
+            return run.size
+        return affine.minimum(b, run.size, run.upper - offset)
 
     def _in_order(
         self, b: Builder, loops: Sequence[int], spans: Spans, outputs: Sequence[Value]
@@ -102,17 +109,15 @@ class _Nest:
                 tensor.insert_slice(b, tile, whole, box) if spans else tile
                 for (tile, box), whole in zip(self._tile(b, spans, outputs), outputs, strict=True)
             ]
-        extent, size = self.extents[loops[0]], self.level.sizes[loops[0]]
-        is_peeled = self.level.kind == REGISTER
-        for bounds in peeled(extent, size) if is_peeled else [(0, extent, size)]:
+        for run in self._runs(loops[0]):
 
             def body(
-                b: Builder, at: Expr, carried: Sequence[Value], bounds: Range = bounds
+                b: Builder, at: Expr, carried: Sequence[Value], run: Run = run
             ) -> Sequence[Value]:
-                span = at, bounds[2] if is_peeled else _partial_size(b, at, bounds)
+                span = at, self._size(b, at, run)
                 return self._in_order(b, loops[1:], spans | {loops[0]: span}, carried)
 
-            outputs = loop.for_(b, bounds, outputs, body)
+            outputs = loop.for_(b, run.bounds, outputs, body)
         return outputs
 
     def _tile(
@@ -129,11 +134,6 @@ class _Nest:
         self.inner_schedule.attach(tile)
         self.built += builder.built
         return list(zip(tile.results, boxes, strict=True))
-
-
-def _partial_size(b: Builder, offset: Expr, bounds: Range) -> Expr:
-    _, extent, step = bounds
-    return step if multiple_of(extent) % step == 0 else affine.minimum(b, step, extent - offset)
 
 
 @register_pass("linalg-tile")
