@@ -11,6 +11,7 @@ from irkit.api.options import Options
 from irkit.api.targets import TARGETS
 from irkit.ir import CompileError
 from irkit.ir.diagnostics import suggestion
+from irkit.ir.plugins import load_plugin
 
 
 def compile(
@@ -45,9 +46,12 @@ def compile(
         raise CompileError("fallback=True is not available: irkit must be able to lower every op")
     if not isinstance(options, Options | None):
         raise CompileError(f"options must be an irkit.Options, not a {type(options).__name__}")
+    options = options or Options()
+    for plugin in options.plugins:  # first, since the source may use their ops
+        load_plugin(plugin)
     selection = {"inputs": inputs, "shapes": shapes, "outputs": outputs, "tags": tags}
     with _collector_paused():
-        return TARGETS[target](*sources.load(source, signature, **selection), options or Options())
+        return TARGETS[target](*sources.load(source, signature, **selection), options)
 
 
 @contextmanager

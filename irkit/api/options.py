@@ -1,6 +1,7 @@
 """The flags of `irkit.compile`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irkit.ir import CompileError
@@ -22,9 +23,14 @@ class Options:
     fold_scales: bool = True
     """Multiply constant scales, such as a batch norm's, into constant weights."""
 
+    plugins: Sequence[str | os.PathLike[str]] = ()
+    """Python files, modules or entry points to load. Their passes take their `PLACEMENTS`."""
+
     dump_directory: str | os.PathLike[str] | None = None
     """Where to leave the IR after each pass that changes it, without weights, and the C."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.plugins, str | os.PathLike):
+            raise CompileError(f"plugins must be a list, but is {self.plugins!r}")
         if type(self.threads) is not int or self.threads < 0:
             raise CompileError(f"threads must be a count, or 0 for all, but is {self.threads!r}")
