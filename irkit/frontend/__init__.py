@@ -6,5 +6,6 @@ then builds ops for the nodes between the chosen inputs and outputs.
 
 from irkit.frontend.description import describe
 from irkit.frontend.importer import import_tensorflow
+from irkit.frontend.reference import tensorflow_reference
 
-__all__ = ["describe", "import_tensorflow"]
+__all__ = ["describe", "import_tensorflow", "tensorflow_reference"]

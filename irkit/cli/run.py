@@ -1,0 +1,135 @@
+"""Compiles a model and runs it, and on request checks and times it."""
+
+import io
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import irkit
+from irkit.api.comparison import difference, median_seconds
+from irkit.api.sources import is_ir
+from irkit.cli.command import Flags, run_command
+from irkit.cli.files import write_output
+from irkit.cli.tf_flags import add_tf_flags, tf_arguments
+from irkit.codegen import Parameter
+from irkit.ir.elements import dtype_of
+from irkit.runtime.memory import Array
+
+# Of a larger result, only the corners are printed.
+_SHOWN_ELEMENTS = 64
+
+
+def _flags() -> Flags:
+    flags = Flags("irkit-run", __doc__)
+    flags.add_argument("model", help="an .mlir file, or a TensorFlow or Keras model")
+    for name, help in (
+        ("--input", "one array for each argument; default: random numbers"),
+        ("--output", "where to save each result, in place of printing it"),
+    ):
+        flags.add_argument(name, action="extend", nargs="+", metavar="X.npy", help=help)
+    flags.add_argument("--seed", type=int, default=0, help="for random inputs; default: 0")
+    flags.switch("--check", "compare with TensorFlow, or for .mlir with the interpreter")
+    flags.switch("--benchmark", "time a call; with --check, time TensorFlow too")
+    flags.add_argument("--target", default="cpu", help="cpu (the default) or interpreter")
+    flags.add_argument("--function", help="which public function of an .mlir file to run")
+    flags.add_argument("--cpu", default="host", help="host, avx512, avx2, neon or generic")
+    flags.add_argument("--threads", type=int, default=0, help="default: all that the CPU has")
+    flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
+    flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
+    flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
+    add_tf_flags(flags)
+    return flags
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _run(_flags().read(arguments)))
+
+
+def _run(flags: Namespace) -> int:
+    selection = tf_arguments(flags)
+    selection["signature"] = flags.function or selection["signature"]
+    given = [_load(path) for path in flags.input or ()]
+    options = irkit.Options(
+        cpu=flags.cpu,
+        threads=flags.threads,
+        fast_math=flags.fast_math,
+        fold_scales=flags.fold_scales,
+        dump_directory=flags.dump_directory,
+    )
+    if given and selection["shapes"] is None and not is_ir(flags.model):
+        selection["shapes"] = [array.shape for array in given]
+    compiled = irkit.compile(flags.model, **selection, target=flags.target, options=options)
+    if flags.output and len(flags.output) != len(compiled.outputs):
+        counts = f"{len(flags.output)} files, but there are {len(compiled.outputs)} results"
+        raise irkit.CompileError(f"--output names {counts}")
+    rng = np.random.default_rng(abs(flags.seed))
+    inputs = given or [_random(parameter, rng) for parameter in compiled.inputs]
+    results = _results(compiled, inputs)
+    _report(compiled.outputs, results, flags.output)
+    is_right, timed = True, dict[str, Callable[..., Any]](irkit=compiled)
+    if flags.check:
+        reference = _reference(flags.model, selection)
+        is_right = _check(compiled.outputs, results, _results(reference, inputs))
+        timed |= {} if is_ir(flags.model) else {"TensorFlow": reference}
+    for name, function in timed.items() if flags.benchmark else ():
+        print(f"{name}: {1e3 * median_seconds(partial(function, *inputs)):.3f} ms per call")
+    return 0 if is_right else 1
+
+
+def _load(path: str) -> Array:
+    try:
+        with open(path, "rb") as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise irkit.CompileError(f"'{path}' is not a .npy file of numbers: {error}") from None
+
+
+def _random(parameter: Parameter, rng: np.random.Generator) -> Array:
+    if parameter.shape is None or None in parameter.shape:
+        hint = "give --input or --tf-input-shapes"
+        raise irkit.CompileError(f"'{parameter.name}' is {parameter}, of unknown size; {hint}")
+    dtype, shape = dtype_of(parameter.element), [size or 0 for size in parameter.shape]
+    # An integer is often an index, and 0 and 1 are the likeliest to be in range.
+    values = rng.integers(0, 2, shape) if dtype.kind in "biu" else rng.standard_normal(shape)
+    return np.asarray(values, dtype)
+
+
+def _results(function: Callable[..., Any], inputs: Sequence[Array]) -> Sequence[Array]:
+    """Each function gets its own copy, since one written on memrefs may change its arguments."""
+    results = function(*(array.copy() for array in inputs))
+    return results if isinstance(results, tuple | list) else [results]
+
+
+def _report(outputs: Sequence[Parameter], results: Sequence[Array], paths: Sequence[str]) -> None:
+    for position, (output, result) in enumerate(zip(outputs, results, strict=True)):
+        if paths:
+            np.save(contents := io.BytesIO(), result)
+            write_output(paths[position], contents.getvalue())
+        else:
+            print(f"{output.name}: {output}")
+            print(np.array2string(result, threshold=_SHOWN_ELEMENTS, edgeitems=2))
+
+
+def _reference(model: str, selection: dict[str, Any]) -> Callable[..., Any]:
+    if is_ir(model):
+        return irkit.compile(model, **selection, target="interpreter")
+    from irkit.frontend import tensorflow_reference
+
+    return tensorflow_reference(model, **selection)
+
+
+def _check(outputs: Sequence[Parameter], got: Sequence[Array], want: Sequence[Array]) -> bool:
+    if not outputs:
+        raise irkit.CompileError("there are no results to check")
+    differences = list(map(difference, got, want))
+    for output, found in zip(outputs, differences, strict=True):
+        print(f"check {output.name}: {found}")
+    return all(found.is_acceptable for found in differences)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

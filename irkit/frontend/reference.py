@@ -1,0 +1,122 @@
+"""Running a model in TensorFlow itself, for an answer to compare irkit's with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irkit.frontend.graph import Node, Port
+from irkit.frontend.importer import unsupported_ops
+from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.model import Model, Signature
+from irkit.frontend.protos import Proto, Shape
+from irkit.frontend.signatures import choose_signature
+from irkit.frontend.sources import read_source
+from irkit.ir import CompileError
+from irkit.ir.diagnostics import ExecutionError
+
+
+def tensorflow_reference(
+    source: Any,
+    inputs: Sequence[str] | None = None,
+    shapes: Sequence[Shape] | None = None,
+    outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    tags: Collection[str] | None = None,
+) -> Callable[..., list[NDArray[Any]]]:
+    """The function that `import_tensorflow` would import, computed by TensorFlow.
+
+    TensorFlow sees only the nodes that irkit would, so it runs none of a model's file ops.
+    """
+    tf = load_tensorflow()
+    model = read_source(source, tags, shapes)
+    chosen = choose_signature(model, signature, inputs, shapes, outputs)
+    if missing := unsupported_ops(model, chosen):
+        raise CompileError(f"the graph uses ops that are not supported: {', '.join(missing)}")
+    with tf.Graph().as_default():
+        session = tf.compat.v1.Session(config=tf.compat.v1.ConfigProto(allow_soft_placement=True))
+        feeds, fetches = _build(model, chosen, session)
+
+    def run(*arguments: NDArray[Any]) -> list[NDArray[Any]]:
+        try:
+            results = session.run(fetches, dict(zip(feeds, arguments, strict=True)))
+        except tf.errors.OpError as error:
+            raise ExecutionError(f"TensorFlow failed: {error.message}") from None
+        return [np.asarray(result) for result in results]
+
+    return run
+
+
+def _build(model: Model, signature: Signature, session: Any) -> tuple[list[Any], list[Any]]:
+    """Put the model into the session's graph. Returns the tensors to feed and to fetch."""
+    tf = load_tensorflow()
+    fed, fetched = ([each.port for each in side] for side in (signature.inputs, signature.outputs))
+    given = {
+        port: tf.compat.v1.placeholder(model.dtypes(model.graph.node(port.node))[port.output])
+        for port in fed
+    }
+    needed = model.graph.needed(fetched, fed)
+    for node in needed:
+        if node.name in model.values:
+            is_resource = model.dtypes(node)[0] == tf.resource
+            given[Port(node.name)] = _holding(model.values[node.name](), is_resource, session)
+    nodes = [node for node in needed if node.name not in model.values]
+    computed = [port for port in fetched if port not in given]
+    imported = tf.import_graph_def(
+        _graph_def(model, nodes, given),
+        input_map={_given_name(position): tensor for position, tensor in enumerate(given.values())},
+        return_elements=[f"{port.node}:{port.output}" for port in computed],
+    )
+    tensors = given | dict(zip(computed, imported or (), strict=True))
+    return [given[port] for port in fed], [tensors[port] for port in fetched]
+
+
+def _holding(value: NDArray[Any], is_resource: bool, session: Any) -> Any:
+    tf = load_tensorflow()
+    if not is_resource:
+        return tf.constant(value)
+    variable = tf.Variable(value)
+    session.run(variable.initializer)
+    return variable.handle
+
+
+def _given_name(position: int) -> str:
+    return f"irkit_given_{position}"
+
+
+def _graph_def(model: Model, nodes: Sequence[Node], given: Mapping[Port, Any]) -> Proto:
+    graph_def = load_tensorflow().compat.v1.GraphDef()
+    graph_def.versions.producer = model.producer
+    names = {port: _given_name(position) for position, port in enumerate(given)}
+    for port, name in names.items():
+        placeholder = graph_def.node.add(name=name, op="Placeholder")
+        placeholder.attr["dtype"].type = given[port].dtype.as_datatype_enum
+    present = {node.name for node in nodes}
+    for node in nodes:
+        sources = [names.get(port, str(port)) for port in node.data_inputs]
+        _copy(node, graph_def.node.add(), sources, present)
+    for name in sorted({model.callee(node) or "" for node in model.with_callees(nodes)} - {""}):
+        function, graph = graph_def.library.function.add(), model.function(name)
+        function.CopyFrom(model.library[name])
+        function.ClearField("node_def")
+        body = graph.needed(graph.results, graph.arguments)
+        present = {node.name for node in body}
+        for node in body:
+            _copy(node, function.node_def.add(), node.proto.input[: len(node.data_inputs)], present)
+    return graph_def
+
+
+def _copy(node: Node, copy: Proto, sources: Sequence[str], present: Collection[str]) -> None:
+    """Leave out what refers to devices and to nodes that are gone, and shapes that may be stale."""
+    copy.name, copy.op = node.name, node.op
+    copy.input.extend(sources)
+    for key, value in node.proto.attr.items():
+        if not key.startswith("_"):
+            copy.attr[key].CopyFrom(value)
+    if node.op == "Assert":  # it must print something, and its own data was not imported
+        copy.input.extend(sources)
+        copy.attr["T"].list.type[:] = [load_tensorflow().bool.as_datatype_enum]
+    copy.input.extend(f"^{name}" for name in node.after if name in present)
