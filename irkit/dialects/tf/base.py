@@ -240,7 +240,7 @@ def constant(b: Builder, data: Any, element: Type) -> Value:
     return materialize_constant(b, elements(np.asarray(data, dtype_of(element))))
 
 
-Argument: TypeAlias = Value | int | Sequence[int]
+Argument: TypeAlias = Value | int | Sequence[int] | Sequence[Sequence[int]]
 
 
 def node(b: Builder, cls: type[Primitive], *arguments: Argument, **attributes: Any) -> Value:

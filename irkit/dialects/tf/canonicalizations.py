@@ -12,10 +12,11 @@ from irkit.dialects.tf.base import (
     dialect,
     node,
 )
+from irkit.dialects.tf.casts import Cast, fitted
 from irkit.dialects.tf.contractions import MatrixProduct
 from irkit.dialects.tf.convolutions import Convolution
 from irkit.dialects.tf.fills import BroadcastTo, Tile
-from irkit.dialects.tf.identities import Cast, EnsureShape, Passthrough, fitted
+from irkit.dialects.tf.identities import EnsureShape, Passthrough
 from irkit.dialects.tf.joins import Concatenation, Pad, Padding
 from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND, Transpose
 from irkit.dialects.tf.shapes import Reshape, Reshaping
@@ -70,6 +71,7 @@ def fold_size_arithmetic(op: Primitive, rewriter: Rewriter) -> Value | None:
     """shape(x : tensor<?x8xf32>)[1] -> 8"""
     if isinstance(op, SizeArithmetic) and op.element in (i32, i64) and is_static(op.result):
         with op.reporting(), suppress(Unknown):
+            op.inferred_types()  # an op that is invalid must be reported, not folded
             sizes = np.reshape(integers(op.result), op.result.shape)
             return constant(rewriter, sizes, op.element)
     return None

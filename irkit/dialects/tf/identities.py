@@ -1,4 +1,4 @@
-"""Ops that pass values on, perhaps converted or checked."""
+"""Ops that pass values on, perhaps after checking them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ from irkit.dialects.tf.expressions import (
 from irkit.dialects.tf.sizes import (
     SizeArithmetic,
     Sizes,
-    Unknown,
     same_shape,
     shape_of,
     unknown,
@@ -34,13 +33,11 @@ from irkit.ir import (
     Result,
     Results,
     Trait,
-    Type,
     Value,
     kinds,
 )
 from irkit.ir.attributes import OpaqueAttr
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import element_of, i32, i64
 
 
 class Passthrough(Composite, SizeArithmetic):
@@ -90,31 +87,6 @@ class IdentityN(Composite):
 
     def decompose(self, b: Builder) -> Sequence[Value]:
         return self.inputs
-
-
-@tf_op
-class Cast(Primitive, SizeArithmetic):
-    """Converts elements. It also joins two types of which one says more about the shape."""
-
-    x = Operand(AnyTensor)
-
-    def infer(self) -> Sizes:
-        return shape_of(self.x)
-
-    def lower(self, b: TensorBuilder) -> Tensor:
-        x = b.tensor(self.x)
-        return x if x.element is self.element else b.map(lambda x: x.cast(self.element), x)
-
-    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
-        if not {element_of(self.x.type), self.element} <= {i32, i64}:
-            raise Unknown
-        sizes = entries_of(self.x)
-        return [unknown() if isinstance(s, int) and abs(s) >= 2**31 else s for s in sizes]
-
-
-def fitted(b: Builder, value: Value, type: Type) -> Value:
-    """`value` as a type that may say more or less about its shape."""
-    return value if value.type is type else b.value(Cast, value, result=type)
 
 
 SHAPE: kinds.Kind[tuple[int | None, ...] | None] = kinds.Kind(

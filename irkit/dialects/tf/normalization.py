@@ -18,6 +18,7 @@ from irkit.dialects.tf.base import (
     node,
     tf_op,
 )
+from irkit.dialects.tf.casts import Cast
 from irkit.dialects.tf.expressions import (
     Tensor,
     TensorBuilder,
@@ -26,7 +27,6 @@ from irkit.dialects.tf.expressions import (
 )
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.functions import Rsqrt
-from irkit.dialects.tf.identities import Cast
 from irkit.dialects.tf.pooling import pooled
 from irkit.dialects.tf.reductions import Mean, reduced
 from irkit.dialects.tf.shapes import Reshape

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeAlias
 
 from irkit.dialects import arith
+from irkit.dialects.math import Sqrt
 from irkit.dialects.tf.base import (
     Parameter,
     Primitive,
@@ -30,7 +31,7 @@ from irkit.dialects.tf.sizes import (
     integers,
     shape_of,
 )
-from irkit.dialects.tf.types import Bools, Integers, Numbers
+from irkit.dialects.tf.types import Bools, Floats, Integers, Numbers
 from irkit.ir import (
     Attr,
     Operand,
@@ -133,6 +134,31 @@ class Mean(Reduction):
         total = reduced(x, self.axes, operator.add, lambda x: x.cast(wide))
         mean = b.map(lambda total: (total / count).cast(self.element), total)
         return mean.reshape(self.result.shape)
+
+
+@tf_op
+class EuclideanNorm(Reduction):
+    """The square root of the sum of squares."""
+
+    input = Operand(Floats)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        total = reduced(b.tensor(self.input), self.axes, operator.add, lambda x: x * x)
+        return b.map(lambda total: total.apply(Sqrt), total).reshape(self.result.shape)
+
+
+@tf_op
+class L2Loss(Primitive):
+    """Half the sum of the squares of all elements."""
+
+    input = Operand(Floats)
+
+    def infer(self) -> Sizes:
+        return ()
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.input)
+        return reduced(x, range(x.rank), operator.add, lambda x: x * x * 0.5)
 
 
 class ArgExtreme(Primitive):

@@ -123,4 +123,5 @@ def _cubic(distance: NDArray[Any], a: float) -> NDArray[Any]:
     """Keys's interpolation kernel."""
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = ((distance - 5) * distance + 8) * distance * a - 4 * a
-    return np.where(distance <= 1, near, far)
+    weights: NDArray[Any] = np.where(distance <= 1, near, far)
+    return weights

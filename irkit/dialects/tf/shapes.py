@@ -141,26 +141,23 @@ class Reshape(Reshaping):
             return [unknown() if size == -1 else size for size in wanted]
         shape = shape_of(self.input)
         left = _left_over(shape, [size for size in wanted if size != -1])
-        must_be_one = -1 not in wanted and isinstance(left, int) and 0 not in wanted
-        if left is None or wanted.count(-1) > 1 or (must_be_one and left != 1):
+        result = [left if size == -1 else size for size in wanted]
+        before, after = _product(shape), _product(result)
+        differ = isinstance(before, int) and isinstance(after, int) and before != after
+        if differ or wanted.count(-1) > 1:
             raise Invalid(f"cannot reshape {shape_text(shape)} to {shape_text(wanted)}")
-        return [left if size == -1 else size for size in wanted]
+        return result
 
 
-def _left_over(shape: Sizes, taken: Sizes) -> Expr | None:
-    """The number of elements in `shape` divided by that in `taken`; None if it is not whole."""
+def _left_over(shape: Sizes, taken: Sizes) -> Expr:
+    """The number of elements in `shape` divided by that in `taken`."""
     numerator, denominator = list(shape), []
     for size in taken:
-        if size in numerator:  # this also cancels sizes that are unknown
+        if size in numerator:  # this also cancels sizes that are unknown, or zero
             numerator.remove(size)
-        else:
+        elif size != 0:
             denominator.append(size)
-    total, share = _product(numerator), _product(denominator)
-    if not isinstance(total, int) or not isinstance(share, int):
-        return unknown()
-    if share == 0:
-        return 0 if 0 in shape else None
-    return None if total % share else total // share
+    return _product(numerator) // _product(denominator)
 
 
 def _product(sizes: Sizes) -> Expr:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
-from irkit.ir import DYNAMIC, Expr, Op, TensorType, Trait, Value
+from irkit.ir import DYNAMIC, CompileError, Expr, Op, TensorType, Trait, Value
 from irkit.ir.affine import variable
 from irkit.ir.elements import ElementsAttr
 
@@ -28,7 +28,7 @@ class Unknown(Exception):
     """Something that a rule needs is not known at compile time, or not yet."""
 
 
-class Invalid(Exception):
+class Invalid(CompileError):
     """The operands or attributes of an op do not fit. The message completes "'tf.X' op ..."."""
 
 

@@ -14,9 +14,8 @@ from irkit.dialects import builtin, conventions, func, tf
 from irkit.dialects.tf.expressions import signless
 from irkit.dialects.tf.sizes import is_static
 from irkit.ir import Attribute, CompileError, Op, Type
-from irkit.ir.attributes import StringAttr, from_attribute
+from irkit.ir.attributes import TypeAttr, from_attribute
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.elements import dtype_of
 from irkit.ir.types import FunctionType, element_of
 from irkit.rewrite import Pass, Rewriter, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -88,7 +87,7 @@ def _drop_signs(function: func.Func) -> None:
 def _dtype(type: Type) -> dict[str, Attribute]:
     if signless(type) is type:
         return {}
-    return {conventions.DTYPE: StringAttr(dtype_of(element_of(type)).name)}
+    return {conventions.DTYPE: TypeAttr(element_of(type))}
 
 
 def _signless(types: Sequence[Type]) -> tuple[Type, ...]:

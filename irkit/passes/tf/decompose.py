@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 
 from irkit.dialects import tf
-from irkit.dialects.tf.identities import fitted
+from irkit.dialects.tf.casts import fitted
 from irkit.ir import Op, Value
 from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
 

@@ -11,7 +11,7 @@ callers, and calls are not looked into: `inline` comes first.
 
 from irkit.dialects import func, tf
 from irkit.dialects.tf.canonicalizations import fold_size_arithmetic
-from irkit.dialects.tf.identities import fitted
+from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.shapes import ShapeQuery
 from irkit.ir import Builder, Op, Value
 from irkit.ir.symbols import nearest_table, referenced_symbols

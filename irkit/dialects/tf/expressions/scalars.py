@@ -170,6 +170,12 @@ class Scalar:
             return self._convert(arith.TruncI, type)
         return Scalar(self.b, self.value, type)
 
+    def bitcast(self, type: Type) -> Scalar:
+        """The same bits as another type of this width."""
+        if signless(type) is self.value.type:
+            return Scalar(self.b, self.value, type)
+        return self._convert(arith.Bitcast, type)
+
     def _convert(self, op: type[Op], type: Type) -> Scalar:
         return Scalar(self.b, self.b.value(op, self.value, result=signless(type)), type)
 

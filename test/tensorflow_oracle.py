@@ -1,0 +1,31 @@
+"""TensorFlow as the source of right answers. Importing this skips the test if it is missing."""
+
+import os
+
+import numpy as np
+import pytest
+
+# oneDNN's kernels differ from TensorFlow's own at NaN, and from one CPU to the next.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+tf = pytest.importorskip("tensorflow")
+
+TOLERANCES = {np.dtype(np.float32): 1e-5, np.dtype(np.float64): 1e-12}
+
+
+def traced(function, *arrays):
+    specs = [tf.TensorSpec(array.shape, array.dtype) for array in arrays]
+    return tf.function(function, autograph=False).get_concrete_function(*specs)
+
+
+def assert_matches(got, want, message=""):
+    """Equal types and shapes, equal integers, and floats that are equal but for rounding."""
+    got, want = np.asarray(got), np.asarray(want)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape), message
+    if tolerance := TOLERANCES.get(want.dtype):
+        sizes = np.abs(want[np.isfinite(want)])
+        typical = np.median(sizes) if sizes.size else 0  # sums cancel, which leaves this much error
+        floor = tolerance * typical + np.finfo(want.dtype).tiny  # TensorFlow flushes denormals
+        np.testing.assert_allclose(got, want, tolerance, floor, err_msg=message)
+    else:
+        np.testing.assert_array_equal(got, want, err_msg=message)

@@ -1,0 +1,93 @@
+"""Every `tf` op gives TensorFlow's answer, on every target."""
+
+import functools
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorflow_cases import BATCHES
+from tensorflow_oracle import assert_matches, tf, traced
+
+import irkit
+from irkit.dialects.tf import dialect
+from irkit.frontend import import_tensorflow
+from irkit.frontend.protos import op_definition
+from irkit.rewrite import run_pipeline
+from irkit.syntax import print_op
+
+
+def _arrays(case):
+    return [leaf for leaf in tf.nest.flatten(case.arguments) if isinstance(leaf, np.ndarray)]
+
+
+def _call(function, case, replace):
+    """Call `function` as the case says, with something else in place of each array."""
+
+    def argument(leaf):
+        if isinstance(leaf, np.ndarray):
+            return replace(leaf)
+        return tf.constant(leaf.numpy()) if hasattr(leaf, "numpy") else leaf
+
+    results = function(**tf.nest.map_structure(argument, case.arguments))
+    return tf.nest.flatten(results)[: case.checked]
+
+
+def _builder(op):
+    """`tf.raw_ops` lacks the ops that only the graph optimizer makes."""
+    from tensorflow.python.framework.op_def_library import apply_op
+
+    definition = op_definition(op)
+    inferred = {argument.number_attr for argument in definition.input_arg}
+    optional = {a.name for a in definition.attr if a.HasField("default_value")} - inferred
+    by_name = functools.partial(apply_op, op, op.lstrip("_"), **dict.fromkeys(optional))
+    return getattr(tf.raw_ops, op, by_name)
+
+
+@functools.cache
+def _traced_batch(name):
+    cases = BATCHES[name]
+    arrays = [array for case in cases for array in _arrays(case)]
+
+    def function(*tensors):
+        remaining = iter(tensors)
+        return [_call(_builder(case.op), case, lambda _: next(remaining)) for case in cases]
+
+    return traced(function, *arrays), arrays
+
+
+def test_every_op_has_a_case():
+    tested = {f"tf.{case.op}" for cases in BATCHES.values() for case in cases}
+    assert set(dialect.ops) == tested
+
+
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+@pytest.mark.parametrize("name", BATCHES)
+def test_matches_tensorflow(name, target):
+    function, arrays = _traced_batch(name)
+    results = iter(irkit.compile(function, target=target)(*arrays))
+    failures = []
+    for case in BATCHES[name]:
+        operands = ", ".join(f"{array.dtype}{list(array.shape)}" for array in _arrays(case))
+        for want in _call(case.reference or _builder(case.op), case, tf.constant):
+            try:
+                assert_matches(next(results), want)
+            except AssertionError as error:
+                failures.append(f"{case.op}({operands}): {error}")
+    assert not failures, "\n".join(failures)
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_lowers_to_valid_upstream_mlir(name, mlir_opt):
+    module = import_tensorflow(_traced_batch(name)[0])
+    run_pipeline(module, "builtin.module(convert-tf-to-linalg)")
+    text = print_op(module)
+    assert "unrealized_conversion_cast" not in text
+    done = subprocess.run([mlir_opt], input=text, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[:2000]
+
+
+def test_generated_files_are_up_to_date():
+    tool = Path(__file__).parents[2] / "tools" / "generate_tf_defaults.py"
+    subprocess.run([sys.executable, tool, "--check"], check=True)
