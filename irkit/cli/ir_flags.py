@@ -18,6 +18,10 @@ def add_ir_flags(flags: Flags) -> None:
         metavar="N",
         help="leave out constants of more than N elements",
     )
+    add_plugin_flags(flags)
+
+
+def add_plugin_flags(flags: Flags) -> None:
     flags.add_argument(
         "--load-pass-plugin",
         "--load-dialect-plugin",

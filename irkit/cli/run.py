@@ -14,6 +14,7 @@ from irkit.api.comparison import difference, median_seconds
 from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
 from irkit.cli.files import write_output
+from irkit.cli.ir_flags import add_plugin_flags
 from irkit.cli.tf_flags import add_tf_flags, tf_arguments
 from irkit.codegen import Parameter
 from irkit.ir.elements import dtype_of
@@ -41,6 +42,7 @@ def _flags() -> Flags:
     flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
     flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
     flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
+    add_plugin_flags(flags)
     add_tf_flags(flags)
     return flags
 
@@ -58,6 +60,7 @@ def _run(flags: Namespace) -> int:
         threads=flags.threads,
         fast_math=flags.fast_math,
         fold_scales=flags.fold_scales,
+        plugins=flags.plugins,
         dump_directory=flags.dump_directory,
     )
     if given and selection["shapes"] is None and not is_ir(flags.model):
