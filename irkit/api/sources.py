@@ -37,7 +37,8 @@ def _parse(path: Path) -> Op:
         text = path.read_text("utf-8-sig", "surrogateescape")
     except OSError as error:
         raise CompileError(f"cannot read '{path}': {error.strerror}") from None
-    return parse_module(text, str(path))
+    module: Op = parse_module(text, str(path))
+    return module
 
 
 def _entry_function(module: Op, wanted: str | None) -> str:

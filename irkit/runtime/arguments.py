@@ -28,15 +28,13 @@ class Arguments:
             if isinstance(given := arguments[position], np.ndarray) and not given.flags.writeable:
                 name = self._inputs[position][0].name
                 raise ExecutionError(f"argument '{name}' is written to, but the array is read-only")
-        return [
-            given
-            if type(given) is np.ndarray
-            and given.dtype is dtype
-            and given.shape == parameter.shape
-            and given.flags.carray
-            else _converted(given, parameter, dtype)
-            for given, (parameter, dtype) in zip(arguments, self._inputs, strict=True)
-        ]
+        arrays = list(arguments)
+        for position, (parameter, dtype) in enumerate(self._inputs):
+            given = arrays[position]
+            is_exact = type(given) is np.ndarray and given.dtype is dtype
+            if not (is_exact and given.shape == parameter.shape and given.flags.carray):
+                arrays[position] = _converted(given, parameter, dtype)
+        return arrays
 
     def write_back(self, arguments: Sequence[Any], arrays: Sequence[Array]) -> None:
         """Where a function has changed our copy of a buffer, change the caller's."""

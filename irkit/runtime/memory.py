@@ -1,10 +1,11 @@
 """Aligned memory for weights, workspaces and results."""
 
+import ctypes
 import math
 import mmap
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ Array: TypeAlias = NDArray[Any]
 
 ALIGNMENT = 64  # a cache line, and the widest vector
 _HUGE_PAGE = 2 * 2**20
+_NO_BYTES = ctypes.c_char * 0
 
 # A loop such as `y = f(x)` holds one result while it asks for the next.
 _MAX_SPARE_RESULTS = 2
@@ -47,6 +49,13 @@ def _mapped(size: int) -> Array:
     return np.frombuffer(pages, np.uint8)
 
 
+def address_of(array: Array) -> int:
+    """The buffer protocol is three times as fast as `array.ctypes`, but wants to write."""
+    if array.flags.writeable:
+        return ctypes.addressof(_NO_BYTES.from_buffer(array))
+    return array.ctypes.data
+
+
 def pack(arrays: Sequence[Array]) -> tuple[Allocation, list[int]]:
     """Copy arrays into one allocation, and give the address of each."""
     offsets = [0]
@@ -66,28 +75,33 @@ class ResultPool:
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        self._size = math.prod(shape) * dtype.itemsize
-        self._layout = {"version": 3, "shape": shape, "typestr": dtype.str}
-        self._spare: list[Allocation] = []
+        self._shape, self._dtype = shape, dtype
+        self._spare: list[_Stock] = []
 
     def take(self) -> tuple[Array, int]:
         """An uninitialized array, and its address."""
         try:
-            memory = self._spare.pop()  # atomic, so threads need no lock
+            stock = self._spare.pop()  # atomic, so threads need no lock
         except IndexError:
-            memory = Allocation(self._size)
-        return np.asarray(_Loan(memory, self._layout, self._spare)), memory.address
+            memory = Allocation(math.prod(self._shape) * self._dtype.itemsize)
+            array = memory.bytes.view(self._dtype).reshape(self._shape)
+            stock = _Stock(array.__array_struct__, memory.address)
+        return np.asarray(_Loan(stock, self._spare)), stock.address
+
+
+class _Stock(NamedTuple):
+    description: object  # NumPy's own, which keeps the memory alive and is quick to make arrays of
+    address: int
 
 
 class _Loan:
     """The base of a result and of all views of it, and so the last of them to go."""
 
-    __slots__ = ("__array_interface__", "_memory", "_spare")
+    __slots__ = ("__array_struct__", "_spare", "_stock")
 
-    def __init__(self, memory: Allocation, layout: dict[str, Any], spare: list[Allocation]) -> None:
-        self.__array_interface__ = {**layout, "data": (memory.address, False)}
-        self._memory, self._spare = memory, spare
+    def __init__(self, stock: _Stock, spare: list[_Stock]) -> None:
+        self.__array_struct__, self._stock, self._spare = stock.description, stock, spare
 
-    def __del__(self, limit: int = _MAX_SPARE_RESULTS) -> None:
+    def __del__(self, limit: int = _MAX_SPARE_RESULTS) -> None:  # globals may be gone at exit
         if len(self._spare) < limit:
-            self._spare.append(self._memory)
+            self._spare.append(self._stock)

@@ -10,7 +10,7 @@ from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
 from irkit.runtime.library import load_library
-from irkit.runtime.memory import Allocation, Array, ResultPool, pack
+from irkit.runtime.memory import Allocation, Array, ResultPool, address_of, pack
 
 
 class _Tensor(ctypes.Structure):
@@ -88,13 +88,13 @@ class NativeFunction:
         return results
 
     def _run(self, frame: _Frame, arrays: Sequence[Array]) -> list[Array]:
-        for descriptor, array in zip(frame.inputs, arrays, strict=False):
-            descriptor.data = array.ctypes.data
+        for position, array in enumerate(arrays):
+            frame.inputs[position].data = address_of(array)
         for position, axis in self._dynamic_sizes:
             frame.inputs[position].sizes[axis] = arrays[position].shape[axis]
         results = []
-        for descriptor, pool in zip(frame.outputs, self._results, strict=False):
-            result, descriptor.data = pool.take()
+        for position, pool in enumerate(self._results):
+            result, frame.outputs[position].data = pool.take()
             results.append(result)
         if self._entry_point(*frame.pointers):
             error = frame.context.error
