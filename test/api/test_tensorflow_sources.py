@@ -1,0 +1,41 @@
+"""`irkit.compile` and `irkit-run` on TensorFlow's objects and files."""
+
+import numpy as np
+import pytest
+
+import irkit
+from irkit.cli import run
+
+tf = pytest.importorskip("tensorflow")
+
+
+class Layer(tf.Module):
+    def __init__(self):
+        self.weights = tf.Variable(np.arange(-6, 6, dtype=np.float32).reshape(4, 3))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 4], name="x")], autograph=False)
+    def serve(self, x):
+        return {"y": tf.nn.relu(x @ self.weights)}
+
+
+def test_a_concrete_function_takes_tensors():
+    layer, x = Layer(), tf.reshape(tf.range(8.0), [2, 4])
+    compiled = irkit.compile(layer.serve.get_concrete_function(), shapes=[(2, 4)])
+    np.testing.assert_array_equal(compiled(x), layer.serve(x)["y"].numpy(), strict=True)
+
+
+def test_unsigned_types_reach_the_caller():
+    double = tf.function(lambda x: x + x, autograph=False)
+    compiled = irkit.compile(double.get_concrete_function(tf.TensorSpec([2], tf.uint8)))
+    np.testing.assert_array_equal(compiled(np.uint8([100, 200])), np.uint8([200, 144]), strict=True)
+
+
+def test_run_checks_a_saved_model_against_tensorflow(tmp_path, capsys):
+    layer, folder = Layer(), str(tmp_path / "saved")
+    tf.saved_model.save(layer, folder, signatures=layer.serve)
+    np.save(tmp_path / "x.npy", np.ones((5, 4), np.float32))
+    assert run.main([folder, f"--input={tmp_path / 'x.npy'}", "--check", "--benchmark"]) == 0
+    output = capsys.readouterr().out
+    assert "y: f32[5, 3]" in output and "check y: ok" in output and "TensorFlow: " in output
+    assert run.main([folder, "--target=interpreter"]) == 1
+    assert "give --input or --tf-input-shapes" in capsys.readouterr().err

@@ -1,0 +1,157 @@
+"""Every elementwise op, on every type, against the interpreter."""
+
+import numpy as np
+import pytest
+from lowered_code import awkward_values, interpreted, mapping, native
+
+from irkit.dialects import arith, math, vector
+from irkit.ir import Trait, VectorType
+from irkit.ir.types import (
+    FloatType,
+    IntegerType,
+    element_of,
+    f32,
+    f64,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
+    index,
+    with_element,
+)
+
+FLOATS, INTEGERS = (f32, f64), (i1, i8, i16, i32, i64)
+OPS = [op for dialect in (arith, math) for op in dialect.dialect.ops.values()]
+
+# These are as accurate as the C library, which need not agree with NumPy's in the last bits.
+LIBM = (
+    *(math.Exp, math.ExpM1, math.Log, math.Log1p, math.Tanh, math.Erf, math.Erfc),
+    *(math.Sin, math.Cos, math.PowF, math.Rsqrt),
+)
+
+# Scalars, one lane, spare lanes, and vectors that are narrower and wider than a register.
+BUILDS = [
+    ("cc", "generic", 0),
+    ("cc", "generic", 3),
+    ("cc", "avx2", 1),
+    ("cc", "avx2", 8),
+    ("cc", "avx512", 10),
+    ("clang", "generic", 0),
+    ("clang", "avx2", 6),
+    ("clang", "avx512", 16),
+]
+
+
+def kinds_of(base):
+    return [op for op in OPS if issubclass(op, base)]
+
+
+def cast(b, op, value, element):
+    return b.value(op, value, result=with_element(value.type, element))
+
+
+def float_ops(b, x, y, flag):
+    element, two = element_of(x.type), arith.constant(b, 2, x.type)
+    yield from (b.value(op, x) for op in kinds_of(arith.FloatUnary))
+    yield from (b.value(op, x, y) for op in kinds_of(arith.FloatBinary))
+    for op in (arith.MaximumF, arith.MinimumF, arith.MaxNumF, arith.MinNumF):
+        yield b.value(op, x, two)
+        yield b.value(op, arith.constant(b, np.nan, x.type), x)
+    yield from (b.value(arith.CmpF, x, y, predicate=p) for p in arith.FLOAT_PREDICATES.split())
+    yield b.value(math.Fma, x, two, y)  # the product is exact, so fused or not is all one
+    if isinstance(x.type, VectorType):
+        yield b.value(vector.Fma, x, two, y)
+    yield cast(b, arith.ExtF, x, f64) if element is f32 else cast(b, arith.TruncF, x, f32)
+    yield cast(b, arith.Bitcast, x, IntegerType(element.width))
+    yield from (cast(b, op, x, to) for op in (arith.FPToSI, arith.FPToUI) for to in INTEGERS)
+    less = b.value(arith.CmpF, x, y, predicate="olt")
+    yield b.value(arith.Select, b.value(arith.AndI, flag, less), x, y)
+
+
+def integer_ops(b, x, y, flag):
+    element = element_of(x.type)
+    zero, one = (arith.constant(b, number, x.type) for number in (0, 1))
+    divisor = b.value(arith.Select, b.value(arith.CmpI, y, zero, predicate="eq"), one, y)
+    for op in kinds_of(arith.IntegerBinary):
+        yield b.value(op, x, divisor if Trait.MAY_TRAP in op.traits else y)
+    yield from (b.value(op, x, one) for op in (arith.ShLI, arith.ShRSI, arith.ShRUI, arith.MulI))
+    yield from (b.value(arith.CmpI, x, y, predicate=p) for p in arith.INTEGER_PREDICATES.split())
+    yield b.value(math.AbsI, x)
+    yield b.value(arith.Select, flag, x, y)
+    if element is index:
+        yield from (cast(b, arith.IndexCast, x, to) for to in INTEGERS)
+        return
+    yield cast(b, arith.IndexCast, x, index)
+    yield from (cast(b, op, x, to) for op in (arith.SIToFP, arith.UIToFP) for to in FLOATS)
+    yield from (cast(b, arith.Bitcast, x, to) for to in FLOATS if to.width == element.width)
+    yield from (cast(b, arith.TruncI, x, to) for to in INTEGERS if to.width < element.width)
+    wider = [to for to in INTEGERS if to.width > element.width]
+    yield from (cast(b, op, x, to) for op in (arith.ExtSI, arith.ExtUI) for to in wider)
+
+
+def check_all_ops(element, isa, lanes):
+    """Returns the ops that it tried."""
+    values, results = awkward_values(element), []
+    size = -(-(values.size**2) // (lanes or 1)) * (lanes or 1)
+    arguments = [np.resize(grid, size) for grid in np.meshgrid(values, values)]
+    arguments.append(np.arange(size) % 3 != 0)
+
+    def body(*operands):
+        results.extend((float_ops if isinstance(element, FloatType) else integer_ops)(*operands))
+        return results
+
+    module = mapping([element, element, i1], size, lanes, body)
+    outcomes = zip(native(module, isa)(arguments), interpreted(module, arguments), strict=True)
+    for result, (got, want) in zip(results, outcomes, strict=True):
+        what = f"{result.owner.name} {result.owner.attributes} to {result.type}"
+        if isinstance(result.owner, LIBM):
+            limits = np.finfo(want.dtype)
+            np.testing.assert_allclose(got, want, 4 * limits.eps, limits.tiny, err_msg=what)
+        else:
+            np.testing.assert_array_equal(got, want, err_msg=what, strict=True)
+    return {type(result.owner) for result in results}
+
+
+@pytest.mark.parametrize("element", [*FLOATS, *INTEGERS, index], ids=str)
+@pytest.mark.parametrize(("compiler", "isa", "lanes"), BUILDS)
+def test_ops_agree_with_the_interpreter(compile_strictly, compiler, isa, lanes, element):
+    compile_strictly(compiler, isa)
+    check_all_ops(element, isa, lanes)
+
+
+@pytest.mark.parametrize("lanes", [0, 2])
+def test_no_op_has_undefined_behaviour(compile_strictly, capfd, lanes):
+    compile_strictly("cc", flags="-fsanitize=undefined,float-cast-overflow")
+    tried = set().union(
+        *(check_all_ops(each, "generic", lanes) for each in (*FLOATS, i16, i32, i64))
+    )
+    assert "runtime error" not in capfd.readouterr().err
+    assert tried >= {op for op in OPS if Trait.ELEMENTWISE in op.traits}
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+def test_code_for_wide_vectors_is_right_without_their_flags(
+    compile_strictly, monkeypatch, compiler
+):
+    compile_strictly(compiler)
+    monkeypatch.setattr("irkit.runtime.library.host_isas", lambda: ["avx512"])
+    monkeypatch.setattr("irkit.runtime.toolchain.ISA_FLAGS", {"avx512": ()})
+    check_all_ops(f32, "avx512", 10)
+
+
+@pytest.mark.parametrize("lanes", [0, 8])
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+def test_the_file_itself_keeps_products_and_sums_apart(
+    compile_strictly, monkeypatch, compiler, lanes
+):
+    compile_strictly(compiler, "avx2")
+    monkeypatch.setattr("irkit.runtime.toolchain._FLAGS", ("-O2", "-fPIC", "-shared"))
+
+    def body(b, x, y):
+        return [b.value(arith.SubF, b.value(arith.MulF, x, x), y), b.value(math.Fma, x, x, y)]
+
+    x = np.full(8, 1 + 2**-12, np.float32)
+    function = native(mapping([f32, f32], 8, lanes, body), "avx2")
+    assert (function([x, x * x])[0] == 0).all()
+    assert (function([x, -(x * x)])[1] == 2**-24).all()

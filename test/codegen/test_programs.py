@@ -1,0 +1,127 @@
+"""Whole programs: against the interpreter, and from a C `main` under the sanitizers."""
+
+import os
+import shlex
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lowered_code import interpreted, native
+
+import irkit
+from irkit.codegen import emit_c, signature_of
+from irkit.ir.elements import dtype_of
+from irkit.ir.symbols import symbols_of
+from irkit.passes.target import TARGETS
+from irkit.syntax import parse_module, print_op
+
+PROGRAMS = sorted(path.stem for path in Path(__file__).with_name("programs").glob("*.mlir"))
+
+
+def load(name):
+    path = Path(__file__).with_name("programs") / f"{name}.mlir"
+    return parse_module(path.read_text(), str(path))
+
+
+def arguments_for(module):
+    """Every scalar is 2, and the arrays are random."""
+    rng, arguments = np.random.default_rng(0), []
+    for each in signature_of(symbols_of(module)["main"]).inputs:
+        dtype = dtype_of(each.element)
+        values = (
+            rng.normal(size=each.shape) if dtype.kind == "f" else rng.integers(8, size=each.shape)
+        )
+        arguments.append(np.asarray(values if each.shape else 2, dtype))
+    return arguments
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    ("compiler", "isa", "threads"),
+    [("cc", "generic", 1), ("cc", "avx2", 3), ("clang", "generic", 1), ("clang", "avx512", 2)],
+)
+@pytest.mark.filterwarnings("ignore:.*has no OpenMP")
+def test_program_agrees_with_the_interpreter(compile_strictly, compiler, isa, threads, name):
+    compile_strictly(compiler, isa)
+    arguments = arguments_for(module := load(name))
+    results = native(module, isa, threads)(arguments)
+    for got, want in zip(results, interpreted(module, arguments), strict=True):
+        np.testing.assert_array_equal(got, want, strict=True)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_printing_and_parsing_does_not_change_the_c(name):
+    module = load(name)
+    again = parse_module(print_op(module, debug_info=True), "again")
+    assert emit_c(again).text == emit_c(module).text
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_failed_check_names_its_node_and_the_next_call_works(threads):
+    gather, x = native(load("checks"), threads=threads), np.arange(8, dtype=np.float32)
+    with pytest.raises(irkit.ExecutionError) as failure:
+        gather([x, 2, [3, 2**40]])
+    assert str(failure.value) == "index \"out\" of range: 100% (at node 'model/gather')"
+    assert gather([x, 2, [3, 7]])[0].tolist() == [3, 7]
+
+
+@pytest.mark.parametrize("count", [-1, 2**50, 2**62])
+def test_an_impossible_allocation_is_an_error(count):
+    with pytest.raises(irkit.ExecutionError, match="cannot allocate"):
+        native(load("checks"))([np.zeros(8, np.float32), count, [0, 0]])
+
+
+def c_program(module, arguments):
+    """Calls the entry point on exact heap blocks, prints the results, and exits with the status."""
+    source = emit_c(module)
+    outputs = source.entry_points["irkit_run_main"].outputs
+    blanks = [np.zeros(each.shape, dtype_of(each.element)) for each in outputs]
+
+    def descriptor(array):
+        data = "".join(f"\\{byte:o}" for byte in array.tobytes())
+        sizes = ", ".join(map(str, (*array.shape, 0)))
+        copy = f'memcpy(malloc({array.nbytes}), "{data}", {array.nbytes})'
+        return f"{{{copy}, {array.ndim}, (int64_t[]){{{sizes}}}}}"
+
+    writes = (f"fwrite(out[{i}].data, 1, {x.nbytes}, stdout);" for i, x in enumerate(blanks))
+    return f"""{source.text}
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {{
+          irkit_tensor in[] = {{{", ".join(map(descriptor, arguments))}}};
+          irkit_tensor out[] = {{{", ".join(map(descriptor, blanks))}}};
+          void *workspace = aligned_alloc(64, irkit_run_main_workspace_bytes);
+          irkit_context context = {{.workspace = workspace}};
+          irkit_status status = irkit_run_main(in, out, &context);
+          {" ".join(writes)}
+          for (int i = 0; i < {len(arguments)}; i++) free(in[i].data);
+          for (int i = 0; i < {len(blanks)}; i++) free(out[i].data);
+          free(context.workspace);
+          return status;
+        }}"""
+
+
+def run_sanitized(folder, module, arguments):
+    replace(TARGETS["avx512"], threads=2).attach(module)
+    (folder / "main.c").write_text(c_program(module, arguments))
+    flags = "-Wall -Wextra -Werror -O1 -fsanitize=address,undefined main.c -o main -lm"
+    subprocess.run(shlex.split(f"{os.environ.get('CC', 'cc')} {flags}"), cwd=folder, check=True)
+    done = subprocess.run([folder / "main"], capture_output=True)
+    assert done.stderr.decode() == ""
+    return done
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program_is_clean_under_the_sanitizers(tmp_path, name):
+    arguments = arguments_for(module := load(name))
+    done = run_sanitized(tmp_path, module, arguments)
+    assert done.returncode == 0
+    assert done.stdout == b"".join(result.tobytes() for result in interpreted(module, arguments))
+
+
+@pytest.mark.parametrize(("indices", "status"), [([1, 99], 2), ([1, 2, 3], 1)])
+def test_a_failed_call_touches_and_leaks_nothing(tmp_path, indices, status):
+    arguments = [np.zeros(8, np.float32), np.array(2), np.array(indices)]
+    assert run_sanitized(tmp_path, load("checks"), arguments).returncode == status
