@@ -2,7 +2,9 @@
 
 from irkit.ir.registry import dialects
 
-_NAMES = "affine arith builtin cf func linalg loop math memref tensor tf vector"
+_NAMES = """
+    affine arith bufferization builtin cf complex func gpu linalg loop math memref tensor tf vector
+"""
 
 for _name in _NAMES.split():
     dialects.announce(_name, f"{__name__}.{_name}")

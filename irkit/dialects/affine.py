@@ -7,22 +7,35 @@ Passes compute offsets and sizes as expressions over SSA values, with Python's o
 from collections.abc import Iterable, Sequence
 
 from irkit.dialects import arith
+from irkit.dialects.checks import (
+    check_body,
+    check_element,
+    check_holes,
+    check_parent,
+    check_types,
+    types_of,
+)
 from irkit.ir import (
+    DYNAMIC,
     AffineMap,
     Attr,
+    Body,
     Builder,
+    DefaultAttr,
     Dialect,
     Expr,
     Op,
+    Operand,
     Operands,
     Result,
+    Results,
     Trait,
     Value,
     kinds,
 )
-from irkit.ir.affine import as_variable, dim, substitute, variable, variables
-from irkit.ir.constraints import Index
-from irkit.ir.types import DYNAMIC, index
+from irkit.ir.affine import IntegerSet, as_variable, dim, substitute, variable, variables
+from irkit.ir.constraints import Index, MemRef
+from irkit.ir.types import element_of, index
 
 dialect = Dialect("affine")
 
@@ -38,10 +51,20 @@ class MapApplication(Op):
         """The results of the map, in terms of the values it is applied to."""
         return self.map(*(expr_of(argument) for argument in self.arguments))
 
+    def verify(self) -> None:
+        _check_application(self, self.map, self.arguments)
+        if not self.map.results:
+            raise self.error("expects a map with a result")
+
 
 @dialect.op("apply", traits=(Trait.PURE,))
 class Apply(MapApplication):
     """The one result of an affine map."""
+
+    def verify(self) -> None:
+        super().verify()
+        if len(self.map.results) != 1:
+            raise self.error("expects a map with one result")
 
 
 @dialect.op("min", traits=(Trait.PURE,))
@@ -52,6 +75,145 @@ class Min(MapApplication):
 @dialect.op("max", traits=(Trait.PURE,))
 class Max(MapApplication):
     """The largest result of an affine map."""
+
+
+@dialect.op("delinearize_index", traits=(Trait.PURE,))
+class DelinearizeIndex(Op):
+    """The digits of an index in a mixed radix. The first size may be left out."""
+
+    linear = Operand(Index)
+    basis = Operands(Index)
+    static_basis = Attr(kinds.INTS)
+    digits = Results(Index)
+    format = "$linear `into` custom<MixedTuple>($basis, $static_basis) attr-dict `:` type($digits)"
+
+    def verify(self) -> None:
+        _check_basis(self, self.static_basis, self.basis, self.digits)
+
+
+@dialect.op("linearize_index", traits=(Trait.PURE,))
+class LinearizeIndex(Op):
+    """The inverse of `affine.delinearize_index`."""
+
+    digits = Operands(Index)
+    basis = Operands(Index)
+    static_basis = Attr(kinds.INTS)
+    disjoint = Attr(kinds.FLAG, False)
+    result = Result(Index)
+    format = (
+        "(`disjoint` $disjoint^)? ` ` `[` $digits `]` `by` "
+        "custom<MixedTuple>($basis, $static_basis) attr-dict `:` type($result)"
+    )
+
+    def verify(self) -> None:
+        _check_basis(self, self.static_basis, self.basis, self.digits)
+
+
+@dialect.op("for", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
+class For(Op):
+    """Counts from the largest result of one map up to the smallest of another."""
+
+    lower = Operands(Index)
+    upper = Operands(Index)
+    inits = Operands()
+    lower_map = Attr(kinds.MAP, key="lowerBoundMap")
+    upper_map = Attr(kinds.MAP, key="upperBoundMap")
+    step = DefaultAttr(kinds.integer(index), 1)
+    body = Body(terminator="affine.yield")
+    outputs = Results()
+    format = (
+        "custom<ForCounter> custom<AffineBound>($lower_map, $lower) "
+        "`to` custom<AffineBound>($upper_map, $upper) (`step` $step^)? "
+        "(`iter_args` `` custom<Carried>($inits)^)? $body attr-dict"
+    )
+
+    def verify(self) -> None:
+        _check_application(self, self.lower_map, self.lower)
+        _check_application(self, self.upper_map, self.upper)
+        if self.step < 1 or not self.lower_map.results or not self.upper_map.results:
+            raise self.error("expects two bounds and a positive step")
+        check_types(self, "results", self.outputs, types_of(self.inits))
+        check_body(self, self.body, (index, *types_of(self.inits)), Yield)
+
+
+@dialect.op("if", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
+class If(Op):
+    """Runs its first region if the arguments lie in a set, and else its second."""
+
+    condition = Attr(kinds.instance_of("an affine set", IntegerSet))
+    arguments = Operands(Index)
+    then_region = Body(terminator="affine.yield")
+    else_region = Body(terminator="affine.yield")
+    outputs = Results()
+    format = (
+        "custom<Applied>($condition, $arguments) custom<ArrowResults>($outputs) "
+        "$then_region (`else` $else_region^)? attr-dict"
+    )
+
+    def verify(self) -> None:
+        _check_application(self, self.condition.constraints, self.arguments)
+        check_body(self, self.then_region, (), Yield)
+        if self.outputs or self.else_region.blocks:
+            check_body(self, self.else_region, (), Yield)
+
+
+@dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
+class Yield(Op):
+    """Ends a region of an `affine.for` or an `affine.if`."""
+
+    values = Operands()
+    format = "attr-dict ($values^ `:` type($values))?"
+
+    def verify(self) -> None:
+        check_types(self, "operands", self.values, types_of(check_parent(self, For, If).results))
+
+
+@dialect.op("load", traits=(Trait.READS_MEMORY,))
+class Load(Op):
+    """Reads the element at the results of a map."""
+
+    memref = Operand(MemRef)
+    arguments = Operands(Index)
+    map = Attr(kinds.MAP)
+    result = Result(like=memref, via=element_of)
+    format = "$memref `` custom<AffineSubscripts>($map, $arguments) attr-dict `:` type($memref)"
+
+    def verify(self) -> None:
+        _check_access(self)
+
+
+@dialect.op("store")
+class Store(Op):
+    """Writes the element at the results of a map."""
+
+    value = Operand()
+    memref = Operand(MemRef)
+    arguments = Operands(Index)
+    map = Attr(kinds.MAP)
+    format = f"$value `,` {Load.format}"
+
+    def verify(self) -> None:
+        _check_access(self)
+        check_element(self, self.value, self.memref)
+
+
+def _check_application(op: Op, map: AffineMap, arguments: Sequence[Value]) -> None:
+    if len(arguments) != (inputs := map.num_dims + map.num_symbols):
+        raise op.error(f"expects {inputs} operands for {map}, but got {len(arguments)}")
+
+
+def _check_access(op: Load | Store) -> None:
+    _check_application(op, op.map, op.arguments)
+    if len(op.map.results) != len(op.memref.shape):
+        raise op.error(f"expects a subscript for each axis of {op.memref.type}")
+
+
+def _check_basis(
+    op: Op, static: Sequence[int], dynamic: Sequence[Value], digits: Sequence[Value]
+) -> None:
+    check_holes(op, "sizes", static, dynamic)
+    if len(digits) - len(static) not in (0, 1):
+        raise op.error("expects a size for each index, or for each but the first")
 
 
 def expr_of(value: Value) -> Expr:

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from irkit.dialects.checks import (
+    may_have_same_shape,
+)
 from irkit.ir import (
     Attr,
     Builder,
@@ -9,6 +12,7 @@ from irkit.ir import (
     Dialect,
     Op,
     Operand,
+    OptionalAttr,
     Result,
     ShapedType,
     Trait,
@@ -17,16 +21,25 @@ from irkit.ir import (
     kinds,
 )
 from irkit.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute
-from irkit.ir.constraints import BoolLike, FloatLike, IntegerLike
+from irkit.ir.constraints import BoolLike, Constraint, FloatLike, IntegerLike, Vector, like
 from irkit.ir.elements import DenseAttr, ElementsAttr
 from irkit.ir.registry import OpClass
-from irkit.ir.types import i1, index, with_element
+from irkit.ir.types import FloatType, IntegerType, element_of, i1, i32, index, with_element
 
 dialect = Dialect("arith")
 
-FASTMATH = kinds.dialect_enum("arith.fastmath")
+FASTMATH = kinds.dialect_flags(
+    "arith.fastmath", "none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"
+)
 FASTMATH_FORMAT = "(`fastmath` `` $fastmath^)? attr-dict"
-_OVERFLOW = kinds.dialect_enum("arith.overflow")
+_OVERFLOW = kinds.dialect_flags("arith.overflow", "none", "nsw", "nuw")
+_ROUNDING = kinds.numbered_enum(
+    "to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away", type=i32
+)
+_CAST_TYPES = "`:` type($source) `to` type($result)"
+_FixedWidthLike = like(
+    Constraint("fixed-width-integer", lambda type: isinstance(type, IntegerType) and not type.sign)
+)
 _TYPED_VALUE: kinds.Kind[IntegerAttr | FloatAttr | ElementsAttr] = kinds.Kind(
     "an integer, a float or elements",
     lambda a: isinstance(a, IntegerAttr | FloatAttr | ElementsAttr),
@@ -51,6 +64,13 @@ class Constant(Op):
         if value.type is i1:
             return str(value)
         return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
+
+    def verify(self) -> None:
+        type = self.result.type
+        if self.value.type is not type:
+            raise self.error(f"has a value of type {self.value.type}, but a result of type {type}")
+        if isinstance(type, IntegerType) and type.sign:
+            raise self.error(f"must have a signless type, but got {type}")
 
 
 def materialize(b: Builder, value: IntegerAttr | FloatAttr | ElementsAttr) -> Value:
@@ -99,10 +119,61 @@ class WrappingBinary(IntegerBinary):
     format = "$lhs `,` $rhs (`overflow` `` $overflow^)? attr-dict `:` type($lhs)"
 
 
+class ExactBinary(IntegerBinary):
+    is_exact = Attr(kinds.FLAG, False, key="isExact")
+    format = "$lhs `,` $rhs (`exact` $is_exact^)? attr-dict `:` type($lhs)"
+
+
+class WideProduct(Op):
+    lhs = Operand(IntegerLike)
+    rhs = Operand(like=lhs)
+    low = Result(like=lhs)
+    high = Result(like=lhs)
+    format = IntegerBinary.format
+
+
 class Cast(Op):
     source = Operand()
     result = Result()
-    format = "$source attr-dict `:` type($source) `to` type($result)"
+    format = f"$source attr-dict {_CAST_TYPES}"
+
+    def verify(self) -> None:
+        source, result = self.source.type, self.result.type
+        # MLIR lets static and dynamic sizes mix, but not scalars, vectors and tensors.
+        is_alike = Vector.accepts(source) == Vector.accepts(result) and (
+            (element_of(source) is source) == (element_of(result) is result)
+        )
+        is_alike = is_alike and may_have_same_shape(source, result)
+        if not is_alike or not self.converts(element_of(source), element_of(result)):
+            raise self.error(f"cannot cast {source} to {result}")
+
+    @staticmethod
+    def converts(source: Type, result: Type) -> bool:
+        return True
+
+
+class Widening(Cast):
+    @staticmethod
+    def converts(source: Type, result: Type) -> bool:
+        return _width(source) < _width(result)
+
+
+class Narrowing(Cast):
+    @staticmethod
+    def converts(source: Type, result: Type) -> bool:
+        return _width(source) > _width(result)
+
+
+class IndexConversion(Cast):
+    @staticmethod
+    def converts(source: Type, result: Type) -> bool:
+        return (source is index) != (result is index) and all(
+            map(IntegerLike.accepts, (source, result))
+        )
+
+
+def _width(type: Type) -> int:
+    return type.width if isinstance(type, IntegerType | FloatType) else 0
 
 
 def _elementwise(mnemonic: str, *traits: Trait) -> Callable[[OpClass], OpClass]:
@@ -175,12 +246,12 @@ class MulI(WrappingBinary):
 
 
 @_elementwise("divsi", Trait.MAY_TRAP)
-class DivSI(IntegerBinary):
+class DivSI(ExactBinary):
     """Signed division, rounded towards zero."""
 
 
 @_elementwise("divui", Trait.MAY_TRAP)
-class DivUI(IntegerBinary):
+class DivUI(ExactBinary):
     """Unsigned division."""
 
 
@@ -192,6 +263,32 @@ class FloorDivSI(IntegerBinary):
 @_elementwise("ceildivsi", Trait.MAY_TRAP)
 class CeilDivSI(IntegerBinary):
     """Signed division, rounded up."""
+
+
+@_elementwise("ceildivui", Trait.MAY_TRAP)
+class CeilDivUI(IntegerBinary):
+    """Unsigned division, rounded up."""
+
+
+@dialect.op("addui_extended", traits=(Trait.PURE,))
+class AddUIExtended(Op):
+    """A sum, and whether it wrapped around."""
+
+    lhs = Operand(IntegerLike)
+    rhs = Operand(like=lhs)
+    sum = Result(like=lhs)
+    carry = Result(like=lhs, via=lambda type: with_element(type, i1))
+    format = f"{IntegerBinary.format} `,` type($carry)"
+
+
+@dialect.op("mulsi_extended", traits=(Trait.PURE,))
+class MulSIExtended(WideProduct):
+    """Both halves of a signed product."""
+
+
+@dialect.op("mului_extended", traits=(Trait.PURE,))
+class MulUIExtended(WideProduct):
+    """Both halves of an unsigned product."""
 
 
 @_elementwise("remsi", Trait.MAY_TRAP)
@@ -245,68 +342,111 @@ class ShLI(WrappingBinary):
 
 
 @_elementwise("shrsi")
-class ShRSI(IntegerBinary):
+class ShRSI(ExactBinary):
     """Shift right, copying the sign bit."""
 
 
 @_elementwise("shrui")
-class ShRUI(IntegerBinary):
+class ShRUI(ExactBinary):
     """Shift right, filling with zeros."""
 
 
 @_elementwise("extf")
-class ExtF(Cast):
+class ExtF(Widening):
     """To a wider float."""
+
+    source = Operand(FloatLike)
+    result = Result(FloatLike)
+    fastmath = OptionalAttr(FASTMATH)
+    format = f"$source {FASTMATH_FORMAT} {_CAST_TYPES}"
 
 
 @_elementwise("truncf")
-class TruncF(Cast):
+class TruncF(Narrowing):
     """To the nearest narrower float."""
+
+    source = Operand(FloatLike)
+    result = Result(FloatLike)
+    rounding = OptionalAttr(_ROUNDING, key="roundingmode")
+    fastmath = OptionalAttr(FASTMATH)
+    format = f"$source ($rounding^)? {FASTMATH_FORMAT} {_CAST_TYPES}"
 
 
 @_elementwise("extsi")
-class ExtSI(Cast):
+class ExtSI(Widening):
     """To a wider integer, copying the sign bit."""
+
+    source = Operand(_FixedWidthLike)
+    result = Result(_FixedWidthLike)
 
 
 @_elementwise("extui")
-class ExtUI(Cast):
+class ExtUI(Widening):
     """To a wider integer, filling with zeros."""
+
+    source = Operand(_FixedWidthLike)
+    result = Result(_FixedWidthLike)
 
 
 @_elementwise("trunci")
-class TruncI(Cast):
+class TruncI(Narrowing):
     """To a narrower integer, dropping high bits."""
+
+    source = Operand(_FixedWidthLike)
+    result = Result(_FixedWidthLike)
+    overflow = DefaultAttr(_OVERFLOW, "none", key="overflowFlags")
+    format = f"$source (`overflow` `` $overflow^)? attr-dict {_CAST_TYPES}"
 
 
 @_elementwise("sitofp")
 class SIToFP(Cast):
     """From a signed integer to the nearest float."""
 
+    source = Operand(_FixedWidthLike)
+    result = Result(FloatLike)
+
 
 @_elementwise("uitofp")
 class UIToFP(Cast):
     """From an unsigned integer to the nearest float."""
+
+    source = Operand(_FixedWidthLike)
+    result = Result(FloatLike)
 
 
 @_elementwise("fptosi")
 class FPToSI(Cast):
     """From a float to a signed integer, rounded towards zero."""
 
+    source = Operand(FloatLike)
+    result = Result(_FixedWidthLike)
+
 
 @_elementwise("fptoui")
 class FPToUI(Cast):
     """From a float to an unsigned integer, rounded towards zero."""
 
+    source = Operand(FloatLike)
+    result = Result(_FixedWidthLike)
+
 
 @_elementwise("index_cast")
-class IndexCast(Cast):
+class IndexCast(IndexConversion):
     """Between `index` and a signed integer."""
+
+
+@_elementwise("index_castui")
+class IndexCastUI(IndexConversion):
+    """Between `index` and an unsigned integer."""
 
 
 @_elementwise("bitcast")
 class Bitcast(Cast):
     """The same bits as another type."""
+
+    @staticmethod
+    def converts(source: Type, result: Type) -> bool:
+        return _width(source) == _width(result) > 0
 
 
 @_elementwise("cmpf")
@@ -341,3 +481,8 @@ class Select(Op):
     false_value = Operand(like=true_value)
     result = Result(like=true_value)
     format = "$condition `,` $true_value `,` $false_value attr-dict `:` custom<SelectTypes>"
+
+    def verify(self) -> None:
+        condition, result = self.condition.type, self.result.type
+        if condition is not i1 and condition is not with_element(result, i1):
+            raise self.error(f"cannot choose between values of type {result} by {condition}")

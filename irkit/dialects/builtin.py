@@ -28,6 +28,13 @@ class Module(Op):
     def empty() -> "Module":
         return Module.build(body=Block())
 
+    def verify(self) -> None:
+        if not self.body.blocks or self.body.block.arguments:
+            raise self.error("expects a region of one block with no arguments")
+        for key in self.attributes.keys() - {"sym_name", "sym_visibility"}:
+            if "." not in key:
+                raise self.error(f"can only have attributes with a dialect prefix, not '{key}'")
+
 
 @dialect.op("unrealized_conversion_cast", traits=(Trait.PURE,))
 class UnrealizedConversionCast(Op):

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from irkit.dialects.checks import (
+    check_parent,
+    check_types,
+    types_of,
+)
 from irkit.ir import (
     Attr,
     Attribute,
@@ -12,8 +17,10 @@ from irkit.ir import (
     Builder,
     Dialect,
     Op,
+    Operand,
     Operands,
     OptionalAttr,
+    Result,
     Results,
     Trait,
     Type,
@@ -21,11 +28,13 @@ from irkit.ir import (
     kinds,
 )
 from irkit.ir.attributes import DictionaryAttr
+from irkit.ir.constraints import instance_of
+from irkit.ir.diagnostics import suggestion
 from irkit.ir.types import FunctionType
 
 dialect = Dialect("func")
 
-_SIGNATURE: kinds.Kind[FunctionType] = kinds.Kind(
+SIGNATURE: kinds.Kind[FunctionType] = kinds.Kind(
     "a function type", lambda a: kinds.TYPE.accepts(a) and isinstance(a.value, FunctionType)
 )
 
@@ -35,10 +44,11 @@ class Func(Op):
     """A named function. One with no body is defined elsewhere."""
 
     sym_name = Attr(kinds.NAME)
-    function_type = Attr(_SIGNATURE)
+    function_type = Attr(SIGNATURE)
     sym_visibility = OptionalAttr(kinds.VISIBILITY)
     arg_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
     res_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
+    no_inline = Attr(kinds.FLAG, False)
     body = Body()
     format = "($sym_visibility^)? $sym_name `` custom<Signature> attr-dict-with-keyword ($body^)?"
     default_dialect = "func"
@@ -63,7 +73,7 @@ class Func(Op):
     def update_type(self) -> None:
         """Make the signature agree with the arguments and the return of the body."""
         returned = self.body.blocks[-1].terminator.operands
-        self.function_type = FunctionType(_types(self.arguments), _types(returned))
+        self.function_type = FunctionType(types_of(self.arguments), types_of(returned))
 
     def argument_attributes(self, position: int) -> dict[str, Attribute]:
         return self.arg_attrs[position].as_dict() if self.arg_attrs else {}
@@ -76,8 +86,18 @@ class Func(Op):
         known = [self.argument_attributes(argument.index) for argument in self.arguments]
         self.arg_attrs = dictionaries([*known, attributes])
         argument = self.body.block.add_argument(type)
-        self.function_type = FunctionType(_types(self.arguments), self.function_type.results)
+        self.function_type = FunctionType(types_of(self.arguments), self.function_type.results)
         return argument
+
+    def verify(self) -> None:
+        type = self.function_type
+        for attributes, types in ((self.arg_attrs, type.inputs), (self.res_attrs, type.results)):
+            if attributes and len(attributes) != len(types):
+                raise self.error(f"expects {len(types)} dictionaries, but got {len(attributes)}")
+        if self.body.blocks:
+            check_types(self, "region arguments", self.arguments, type.inputs)
+        elif self.is_public:
+            raise self.error("has no body, so it cannot be public")
 
 
 @dialect.op("call")
@@ -86,8 +106,43 @@ class Call(Op):
 
     callee = Attr(kinds.SYMBOL)
     arguments = Operands()
+    arg_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
+    res_attrs = Attr(kinds.array_of(kinds.DICTIONARY), ())
+    no_inline = Attr(kinds.FLAG, False)
     outputs = Results()
     format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)"
+
+    def verify_symbol_uses(self, symbols: Mapping[str, Op]) -> None:
+        type = _function_named(self, self.callee, symbols).function_type
+        check_types(self, "operands", self.arguments, type.inputs)
+        check_types(self, "results", self.outputs, type.results)
+
+
+@dialect.op("constant", traits=(Trait.PURE,))
+class Constant(Op):
+    """A function as a value."""
+
+    function = Attr(kinds.SYMBOL, key="value")
+    result = Result()
+    format = "attr-dict $function `:` type($result)"
+
+    def verify_symbol_uses(self, symbols: Mapping[str, Op]) -> None:
+        type = _function_named(self, self.function, symbols).function_type
+        check_types(self, "results", self.results, [type])
+
+
+@dialect.op("call_indirect")
+class CallIndirect(Op):
+    """Calls a function that is a value."""
+
+    callee = Operand(instance_of("a function", FunctionType))
+    arguments = Operands()
+    outputs = Results()
+    format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)"
+
+    def verify(self) -> None:
+        type = FunctionType(types_of(self.arguments), types_of(self.outputs))
+        check_types(self, "callees", [self.callee], [type])
 
 
 @dialect.op("return", traits=(Trait.TERMINATOR, Trait.PURE))
@@ -96,6 +151,9 @@ class Return(Op):
 
     values = Operands()
     format = "attr-dict ($values^ `:` type($values))?"
+
+    def verify(self) -> None:
+        check_types(self, "operands", self.values, check_parent(self, Func).function_type.results)
 
 
 def call(b: Builder, function: Func, arguments: Sequence[Value]) -> Call:
@@ -107,5 +165,7 @@ def dictionaries(attributes: Sequence[Mapping[str, Attribute]]) -> tuple[Diction
     return tuple(map(DictionaryAttr.of, attributes)) if any(attributes) else ()
 
 
-def _types(values: Iterable[Value]) -> tuple[Type, ...]:
-    return tuple(value.type for value in values)
+def _function_named(user: Op, name: str, symbols: Mapping[str, Op]) -> Func:
+    if not isinstance(function := symbols.get(name), Func):
+        raise user.error(f"'{name}' does not reference a function{suggestion(name, symbols)}")
+    return function

@@ -5,6 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from irkit.dialects import affine
+from irkit.dialects.checks import (
+    check_body,
+    check_holes,
+    check_parent,
+    check_types,
+    types_of,
+)
 from irkit.ir import (
     Attr,
     Block,
@@ -75,6 +82,12 @@ class For(CountedLoop):
     def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
         return [(affine.expr_of(self.lower), affine.expr_of(self.upper), affine.expr_of(self.step))]
 
+    def verify(self) -> None:
+        types = types_of(self.inits)
+        check_types(self, "results", self.outputs, types)
+        last = check_body(self, self.body, (self.lower.type, *types), Yield)
+        check_types(last, "operands", last.values, types)
+
 
 @dialect.op("parallel", traits=_STRUCTURED)
 class Parallel(CountedLoop):
@@ -95,6 +108,15 @@ class Parallel(CountedLoop):
     def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
         bounds = (map(affine.expr_of, group) for group in (self.lower, self.upper, self.step))
         return list(zip(*bounds, strict=True))
+
+    def verify(self) -> None:
+        if not 0 < len(self.lower) == len(self.upper) == len(self.step):
+            raise self.error("expects two bounds and a step for each of one or more loops")
+        if any(isinstance(step, int) and step < 1 for step in map(affine.expr_of, self.step)):
+            raise self.error("expects its constant steps to be positive")
+        check_types(self, "results", self.outputs, types_of(self.inits))
+        last = check_body(self, self.body, [index] * len(self.step), Reduce)
+        check_types(last, "operands", last.values, types_of(self.inits))
 
 
 @dialect.op("forall", traits=_STRUCTURED)
@@ -122,6 +144,16 @@ class Forall(CountedLoop):
         upper = affine.mixed(self.static_upper, self.upper)
         return list(zip(lower, upper, affine.mixed(self.static_step, self.step), strict=True))
 
+    def verify(self) -> None:
+        rank, types = len(self.static_upper), types_of(self.inits)
+        if not len(self.static_lower) == rank == len(self.static_step):
+            raise self.error("expects two bounds and a step for each loop")
+        check_holes(self, "lower bounds", self.static_lower, self.lower)
+        check_holes(self, "upper bounds", self.static_upper, self.upper)
+        check_holes(self, "steps", self.static_step, self.step)
+        check_types(self, "results", self.outputs, types)
+        check_body(self, self.body, (*[index] * rank, *types), InParallel)
+
 
 @dialect.op("forall.in_parallel", traits=(Trait.TERMINATOR, Trait.NO_TERMINATOR, *_STRUCTURED))
 class InParallel(Op):
@@ -130,14 +162,78 @@ class InParallel(Op):
     body = Body()
     format = "$body attr-dict"
 
+    def verify(self) -> None:
+        shared = check_parent(self, Forall).carried
+        for op in self.children():
+            if Trait.UNREGISTERED not in op.traits and getattr(op, "dest", None) not in shared:
+                raise op.error("must insert into a shared output of the enclosing 'loop.forall'")
+
 
 @dialect.op("reduce", traits=(Trait.TERMINATOR, Trait.PURE))
 class Reduce(Op):
-    """Ends a `loop.parallel`."""
+    """Ends a `loop.parallel`. Each region combines one value with those of other iterations."""
 
     values = Operands()
     reductions = Bodies()
     format = "(`(` $values^ `:` type($values) `)` $reductions)? attr-dict"
+
+    def verify(self) -> None:
+        check_parent(self, Parallel)
+        if len(self.reductions) != len(self.values):
+            raise self.error("expects a region for each operand")
+        for value, region in zip(self.values, self.reductions, strict=True):
+            last = check_body(self, region, [value.type] * 2, ReduceReturn)
+            check_types(last, "operands", last.operands, [value.type])
+
+
+@dialect.op("reduce.return", traits=(Trait.TERMINATOR, Trait.PURE))
+class ReduceReturn(Op):
+    """Ends a region of a `loop.reduce`."""
+
+    value = Operand()
+    format = "$value attr-dict `:` type($value)"
+
+    def verify(self) -> None:
+        check_parent(self, Reduce)
+
+
+@dialect.op("execute_region", traits=(Trait.RECURSIVE_EFFECTS,))
+class ExecuteRegion(Op):
+    """Runs its region once. This is how several blocks get into a place that takes one."""
+
+    no_inline = Attr(kinds.FLAG, False)
+    body = Body()
+    outputs = Results()
+    format = "custom<ArrowResults>($outputs) (`no_inline` $no_inline^)? $body attr-dict"
+
+    def verify(self) -> None:
+        if not self.body.blocks or self.body.block.arguments:
+            raise self.error("expects a region that starts with a block with no arguments")
+        for last in (block.terminator for block in self.body.blocks):
+            if isinstance(last, Yield):
+                check_types(last, "operands", last.values, types_of(self.outputs))
+
+
+@dialect.op("index_switch", traits=_STRUCTURED)
+class IndexSwitch(Op):
+    """Runs the region of the case that equals the selector, or else the default."""
+
+    selector = Operand(Index)
+    cases = Attr(kinds.INTS)
+    default_region = Body(terminator="loop.yield")
+    case_regions = Bodies()
+    outputs = Results()
+    format = (
+        "$selector attr-dict custom<ArrowResults>($outputs) custom<SwitchCases>($cases) "
+        "`default` $default_region"
+    )
+
+    def verify(self) -> None:
+        if not len(set(self.cases)) == len(self.cases) == len(self.case_regions):
+            raise self.error("expects a region for each of its cases, which must differ")
+        for region in self.regions:
+            last = check_body(self, region, (), Yield)
+            check_types(last, "operands", last.values, types_of(self.outputs))
 
 
 @dialect.op("if", traits=_STRUCTURED)
@@ -153,6 +249,13 @@ class If(Op):
         " attr-dict"
     )
 
+    def verify(self) -> None:
+        if self.outputs and not self.else_region.blocks:
+            raise self.error("must have an else block if it has results")
+        for region in self.regions if self.else_region.blocks else [self.then_region]:
+            last = check_body(self, region, (), Yield)
+            check_types(last, "operands", last.values, types_of(self.outputs))
+
 
 @dialect.op("while", traits=_STRUCTURED)
 class While(Loop):
@@ -164,6 +267,13 @@ class While(Loop):
     outputs = Results()
     format = "custom<WhileHead> $before `do` $after attr-dict-with-keyword"
 
+    def verify(self) -> None:
+        inputs, outputs = types_of(self.inits), types_of(self.outputs)
+        condition = check_body(self, self.before, inputs, Condition)
+        check_types(condition, "values", condition.values, outputs)
+        last = check_body(self, self.after, outputs, Yield)
+        check_types(last, "operands", last.values, inputs)
+
 
 @dialect.op("condition", traits=(Trait.TERMINATOR, Trait.PURE))
 class Condition(Op):
@@ -173,6 +283,9 @@ class Condition(Op):
     values = Operands()
     format = "`(` $condition `)` attr-dict ($values^ `:` type($values))?"
 
+    def verify(self) -> None:
+        check_parent(self, While)
+
 
 @dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
 class Yield(Op):
@@ -180,6 +293,9 @@ class Yield(Op):
 
     values = Operands()
     format = "attr-dict ($values^ `:` type($values))?"
+
+    def verify(self) -> None:
+        check_parent(self, For, If, While, ExecuteRegion, IndexSwitch)
 
 
 def for_(

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from irkit.dialects import affine, views
+from irkit.dialects.checks import (
+    check_element,
+    check_holes,
+    check_indices,
+    check_same_element,
+    check_shape,
+    check_types,
+    may_have_same_shape,
+    shapes_agree,
+)
 from irkit.dialects.views import SLICE_FORMAT, Expansion, Groups, Reshape, Slice, Sliced, product
 from irkit.ir import (
     DYNAMIC,
+    AffineMap,
     Attr,
     Builder,
     Dialect,
@@ -18,16 +29,28 @@ from irkit.ir import (
     Operands,
     OptionalAttr,
     Result,
+    Results,
     Trait,
     Type,
     Value,
     kinds,
 )
-from irkit.ir.attributes import StridedLayout
-from irkit.ir.constraints import Index, MemRef
-from irkit.ir.types import element_of, i32, row_major_strides
+from irkit.ir.attributes import StridedLayout, UnitAttr
+from irkit.ir.constraints import AnyMemRef, Index, MemRef
+from irkit.ir.types import (
+    TensorType,
+    element_of,
+    i8,
+    i32,
+    index,
+    row_major_strides,
+)
 
 dialect = Dialect("memref")
+
+_ATOMIC_KINDS = (
+    "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
+)
 
 
 class Allocation(Op):
@@ -36,6 +59,16 @@ class Allocation(Op):
     alignment = OptionalAttr(kinds.INT)
     result = Result(MemRef)
     format = "`(` $dynamic_sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        type = type_of(self.result)
+        check_holes(self, "sizes", type.shape, self.dynamic_sizes)
+        if isinstance(type.layout, AffineMap):
+            wanted = type.layout.num_symbols
+        else:
+            wanted = (type.offset, *type.strides).count(DYNAMIC) if type.layout else 0
+        if len(self.symbols) != wanted:
+            raise self.error(f"expects {wanted} symbols for its layout, not {len(self.symbols)}")
 
 
 @dialect.op("alloc", traits=(Trait.ALLOCATES,))
@@ -52,7 +85,7 @@ class Alloca(Allocation):
 class Dealloc(Op):
     """Frees a buffer."""
 
-    memref = Operand(MemRef)
+    memref = Operand(AnyMemRef)
     format = "$memref attr-dict `:` type($memref)"
 
 
@@ -70,6 +103,14 @@ class Global(Op):
         "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom<GlobalValue> attr-dict"
     )
 
+    def verify(self) -> None:
+        type, value = self.type, self.initial_value
+        if not isinstance(type, MemRefType) or not type.is_static:
+            raise self.error(f"type must be a memref of static shape, but got {type}")
+        tensor = TensorType(type.shape, type.element)
+        if value and value is not UnitAttr() and getattr(value, "type", None) is not tensor:
+            raise self.error(f"expects an initial value of type {tensor}")
+
 
 @dialect.op("get_global", traits=(Trait.PURE,))
 class GetGlobal(Op):
@@ -79,12 +120,17 @@ class GetGlobal(Op):
     result = Result(MemRef)
     format = "$symbol `:` type($result) attr-dict"
 
+    def verify_symbol_uses(self, symbols: Mapping[str, Op]) -> None:
+        if not isinstance(found := symbols.get(self.symbol), Global):
+            raise self.error(f"'{self.symbol}' does not reference a 'memref.global'")
+        check_types(self, "results", self.results, [found.type])
+
 
 @dialect.op("dim", traits=(Trait.PURE,))
 class Dim(Op):
     """The size of an axis."""
 
-    source = Operand(MemRef)
+    source = Operand(AnyMemRef)
     axis = Operand(Index)
     result = Result(Index)
     format = "attr-dict $source `,` $axis `:` type($source)"
@@ -96,8 +142,13 @@ class Load(Op):
 
     memref = Operand(MemRef)
     indices = Operands(Index)
+    nontemporal = Attr(kinds.BOOL, False)
+    alignment = OptionalAttr(kinds.INT)
     result = Result(like=memref, via=element_of)
     format = "$memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify(self) -> None:
+        check_indices(self, self.memref, self.indices)
 
 
 @dialect.op("store")
@@ -107,7 +158,13 @@ class Store(Op):
     value = Operand()
     memref = Operand(MemRef)
     indices = Operands(Index)
+    nontemporal = Attr(kinds.BOOL, False)
+    alignment = OptionalAttr(kinds.INT)
     format = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
+
+    def verify(self) -> None:
+        check_indices(self, self.memref, self.indices)
+        check_element(self, self.value, self.memref)
 
 
 @dialect.op("prefetch")
@@ -121,48 +178,255 @@ class Prefetch(Op):
     is_data = Attr(kinds.BOOL, key="isDataCache")
     format = "$memref `[` $indices `]` `,` custom<PrefetchHints> attr-dict `:` type($memref)"
 
+    def verify(self) -> None:
+        check_indices(self, self.memref, self.indices)
+        if not 0 <= self.locality <= 3:
+            raise self.error("expects a locality from 0 to 3")
+
 
 @dialect.op("copy")
 class Copy(Op):
     """Copies every element to a buffer of the same shape."""
 
-    source = Operand(MemRef)
-    target = Operand(MemRef)
+    source = Operand(AnyMemRef)
+    target = Operand(AnyMemRef)
     format = "$source `,` $target attr-dict `:` type($source) `to` type($target)"
+
+    def verify(self) -> None:
+        check_same_element(self, self.source, self.target)
+        if not may_have_same_shape(self.source.type, self.target.type):
+            raise self.error(f"cannot copy {self.source.type} to {self.target.type}")
 
 
 @dialect.op("cast", traits=(Trait.PURE,))
 class Cast(views.View):
     """The same buffer, with more or less of its shape and layout known."""
 
+    source = Operand(AnyMemRef)
+    result = Result(AnyMemRef)
+
+    def verify(self) -> None:
+        _check_same_memory(self, self.source, self.result)
+        source, result = self.source.type, self.result.type
+        if isinstance(source, MemRefType) and isinstance(result, MemRefType):
+            fits = shapes_agree(source.shape, result.shape) and (
+                source.layout is result.layout
+                or shapes_agree(_placement(self, source), _placement(self, result))
+            )
+        else:
+            fits = type(source) is not type(result)
+        if not fits:
+            raise self.error(f"cannot cast {source} to {result}")
+
 
 @dialect.op("subview", traits=(Trait.PURE,))
 class SubView(Sliced, views.View):
     """A box of a buffer. The result may leave out axes of size 1."""
 
+    source = Operand(MemRef)
+    result = Result(MemRef)
     format = f"$source {SLICE_FORMAT} `:` type($source) `to` type($result)"
+
+    def verify(self) -> None:
+        self.check_slice(self.result, self.source)
+        _check_same_memory(self, self.source, self.result)
+        source, result = type_of(self.source), type_of(self.result)
+        _placement(self, source)
+        # A dynamic operand that happens to be a constant does not make the layout static.
+        lists = self.static_offsets, self.static_sizes, self.static_strides
+        _check_layout(self, subview_type(source, Slice(*lists), result.shape))
 
 
 @dialect.op("collapse_shape", traits=(Trait.PURE,))
 class CollapseShape(Reshape):
     """Merges neighbouring axes that are contiguous."""
 
+    source = Operand(MemRef)
+
+    def verify(self) -> None:
+        super().verify()
+        _check_same_memory(self, self.source, self.result)
+        source = type_of(self.source)
+        is_known = DYNAMIC not in _placement(self, source)[1:] and source.is_static
+        if expected := collapsed_type(source, self.reassociation):
+            _check_layout(self, expected)
+        elif is_known:
+            raise self.error(f"cannot merge axes of {source} that are not contiguous")
+
 
 @dialect.op("expand_shape", traits=(Trait.PURE,))
 class ExpandShape(Expansion):
     """Splits axes."""
+
+    source = Operand(MemRef)
+
+    def verify(self) -> None:
+        super().verify()
+        _check_same_memory(self, self.source, self.result)
+        _placement(self, source := type_of(self.source))
+        _check_layout(self, expanded_type(source, self.reassociation, self.result.shape))
 
 
 @dialect.op("view", traits=(Trait.PURE,))
 class View(views.View):
     """A dense array of any type, placed in a buffer of bytes."""
 
+    source = Operand(MemRef)
+    result = Result(MemRef)
     byte_shift = Operand(Index)
     sizes = Operands(Index)
     format = (
         "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` "
         "type($result)"
     )
+
+    def verify(self) -> None:
+        source, result = type_of(self.source), type_of(self.result)
+        if source.rank != 1 or source.element is not i8 or source.layout:
+            raise self.error(f"expects a dense 1-D buffer of i8, but got {source}")
+        if result.layout or result.space is not source.space:
+            raise self.error("expects a dense result in the memory space of its source")
+        check_holes(self, "sizes", result.shape, self.sizes)
+
+
+@dialect.op("reinterpret_cast", traits=(Trait.PURE,))
+class ReinterpretCast(Op):
+    """The memory under a buffer, with an offset, sizes and strides given afresh."""
+
+    source = Operand(AnyMemRef)
+    offsets = Operands(Index)
+    sizes = Operands(Index)
+    strides = Operands(Index)
+    static_offsets = Attr(kinds.INTS)
+    static_sizes = Attr(kinds.INTS)
+    static_strides = Attr(kinds.INTS)
+    result = Result(MemRef)
+    format = (
+        "$source `to` `offset` `` `:` custom<MixedList>($offsets, $static_offsets) "
+        "`,` `sizes` `` `:` custom<MixedList>($sizes, $static_sizes) "
+        "`,` `strides` `` `:` custom<MixedList>($strides, $static_strides) "
+        "attr-dict `:` type($source) `to` type($result)"
+    )
+
+    def verify(self) -> None:
+        _check_same_memory(self, self.source, self.result)
+        check_holes(self, "offsets", self.static_offsets, self.offsets)
+        check_holes(self, "sizes", self.static_sizes, self.sizes)
+        check_holes(self, "strides", self.static_strides, self.strides)
+        check_shape(self, self.result, self.static_sizes)
+        given = self.static_offsets + self.static_strides
+        if not shapes_agree(given, _placement(self, type_of(self.result))):
+            raise self.error(f"has an offset or strides that differ from {self.result.type}")
+
+
+@dialect.op("extract_strided_metadata", traits=(Trait.PURE,))
+class ExtractStridedMetadata(Op):
+    """The memory under a buffer, its offset, its sizes and then its strides."""
+
+    source = Operand(MemRef)
+    parts = Results()
+    format = "$source `:` type($source) `->` type($parts) attr-dict"
+
+    def verify(self) -> None:
+        source = type_of(self.source)
+        base = MemRefType((), source.element, None, source.space)
+        check_types(self, "results", self.parts, [base, *[index] * (1 + 2 * source.rank)])
+
+
+@dialect.op("extract_aligned_pointer_as_index", traits=(Trait.PURE,))
+class ExtractAlignedPointer(Op):
+    """The address of the memory under a buffer."""
+
+    source = Operand(AnyMemRef)
+    result = Result(Index)
+    format = "$source `:` type($source) `->` type($result) attr-dict"
+
+
+@dialect.op("assume_alignment", traits=(Trait.PURE,))
+class AssumeAlignment(views.View):
+    """The same buffer, with the promise that its address is a multiple of `alignment`."""
+
+    source = Operand(MemRef)
+    alignment = Attr(kinds.integer(i32))
+    result = Result(like=source)
+    format = "$source `,` $alignment attr-dict `:` type($source)"
+
+    def verify(self) -> None:
+        if self.alignment < 1 or self.alignment.bit_count() != 1:
+            raise self.error("expects an alignment that is a power of 2")
+
+
+@dialect.op("memory_space_cast", traits=(Trait.PURE,))
+class MemorySpaceCast(views.View):
+    """The same buffer, addressed through another memory space."""
+
+    source = Operand(AnyMemRef)
+    result = Result(AnyMemRef)
+
+    def verify(self) -> None:
+        check_same_element(self, self.source, self.result)
+
+
+@dialect.op("reshape", traits=(Trait.PURE,))
+class DynamicReshape(Op):
+    """The same dense buffer, in a shape that another buffer holds."""
+
+    source = Operand(AnyMemRef)
+    shape = Operand(MemRef)
+    result = Result(AnyMemRef)
+    format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
+
+    def verify(self) -> None:
+        check_same_element(self, self.source, self.result)
+        check_shape(self, self.shape, [getattr(self.result.type, "rank", DYNAMIC)])
+
+
+@dialect.op("rank", traits=(Trait.PURE,))
+class Rank(Op):
+    """The number of axes."""
+
+    source = Operand(AnyMemRef)
+    result = Result(Index)
+    format = "$source attr-dict `:` type($source)"
+
+
+@dialect.op("atomic_rmw")
+class AtomicUpdate(Op):
+    """Combines a value into an element in one step, and gives what the element was."""
+
+    kind = Attr(kinds.numbered_enum(*_ATOMIC_KINDS.split()))
+    value = Operand()
+    memref = Operand(MemRef)
+    indices = Operands(Index)
+    result = Result(like=value)
+    format = (
+        "$kind $value `,` $memref `[` $indices `]` attr-dict "
+        "`:` `(` type($value) `,` type($memref) `)` `->` type($result)"
+    )
+
+    def verify(self) -> None:
+        check_indices(self, self.memref, self.indices)
+        check_element(self, self.value, self.memref)
+
+
+def _check_same_memory(op: Op, source: Value, result: Value) -> None:
+    check_same_element(op, source, result)
+    if getattr(source.type, "space", None) is not getattr(result.type, "space", None):
+        raise op.error(f"expects {source.type} and {result.type} to be in the same memory space")
+
+
+def _placement(op: Op, type: MemRefType) -> tuple[int, ...]:
+    """The offset and the strides. That of an axis of size 1 moves nothing, and reads as DYNAMIC."""
+    try:
+        strides = zip(type.strides, type.shape, strict=True)
+        return type.offset, *(DYNAMIC if size == 1 else stride for stride, size in strides)
+    except ValueError:
+        raise op.error(f"expects a strided layout, but got {type}") from None
+
+
+def _check_layout(op: views.View, expected: MemRefType) -> None:
+    if _placement(op, type_of(op.result)) != _placement(op, expected):
+        raise op.error(f"expects the layout of {expected}, but got {op.result.type}")
 
 
 def type_of(value: Value) -> MemRefType:
@@ -214,7 +478,9 @@ def collapsed_type(source: MemRefType, groups: Groups) -> MemRefType | None:
             if expected == DYNAMIC or source.strides[axis] != expected:
                 return None
         strides.append(stride)
-    return MemRefType(shape, source.element, StridedLayout(tuple(strides), source.offset))
+    return MemRefType(
+        shape, source.element, StridedLayout(tuple(strides), source.offset), source.space
+    )
 
 
 def expanded_type(source: MemRefType, groups: Groups, shape: Sequence[int]) -> MemRefType:
@@ -226,4 +492,4 @@ def expanded_type(source: MemRefType, groups: Groups, shape: Sequence[int]) -> M
         for inner in row_major_strides([shape[axis] for axis in group])
     ]
     layout = StridedLayout(tuple(strides or [1] * len(shape)), source.offset)
-    return MemRefType(tuple(shape), source.element, layout)
+    return MemRefType(tuple(shape), source.element, layout, source.space)

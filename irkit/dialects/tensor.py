@@ -6,6 +6,17 @@ import itertools
 from collections.abc import Sequence
 
 from irkit.dialects import affine, arith
+from irkit.dialects.checks import (
+    check_axes,
+    check_body,
+    check_element,
+    check_holes,
+    check_indices,
+    check_parent,
+    check_same_element,
+    check_shape,
+    may_have_same_shape,
+)
 from irkit.dialects.views import (
     SLICE_FORMAT,
     Expansion,
@@ -48,6 +59,91 @@ class Empty(Op):
     result = Result(RankedTensor)
     format = "`(` $dynamic_sizes `)` attr-dict `:` type($result)"
 
+    def verify(self) -> None:
+        check_holes(self, "sizes", self.result.shape, self.dynamic_sizes)
+
+
+@dialect.op("splat", traits=(Trait.PURE,))
+class Splat(Op):
+    """A tensor whose every element is one value."""
+
+    value = Operand()
+    dynamic_sizes = Operands(Index)
+    result = Result(RankedTensor)
+    format = "$value (`[` $dynamic_sizes^ `]`)? attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        check_holes(self, "sizes", self.result.shape, self.dynamic_sizes)
+        check_element(self, self.value, self.result)
+
+
+@dialect.op("from_elements", traits=(Trait.PURE,))
+class FromElements(Op):
+    """A tensor of the given scalars, in row-major order."""
+
+    elements = Operands()
+    result = Result(RankedTensor)
+    format = "$elements attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        if len(self.elements) != self.result.shaped_type.size:
+            raise self.error(f"cannot make {self.result.type} of {len(self.elements)} elements")
+        for element in self.elements:
+            check_element(self, element, self.result)
+
+
+@dialect.op("generate", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
+class Generate(Op):
+    """A tensor of the values that the body yields for each position."""
+
+    dynamic_sizes = Operands(Index)
+    body = Body()
+    result = Result(RankedTensor)
+    format = "$dynamic_sizes $body attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        check_holes(self, "sizes", self.result.shape, self.dynamic_sizes)
+        last = check_body(self, self.body, [index] * len(self.result.shape), Yield)
+        check_element(self, last.value, self.result)
+
+
+@dialect.op("rank", traits=(Trait.PURE,))
+class Rank(Op):
+    """The number of axes."""
+
+    source = Operand(AnyTensor)
+    result = Result(Index)
+    format = "$source attr-dict `:` type($source)"
+
+
+@dialect.op("reshape", traits=(Trait.PURE,))
+class DynamicReshape(Op):
+    """The same elements, in a shape that another tensor holds."""
+
+    source = Operand(AnyTensor)
+    shape = Operand(RankedTensor)
+    result = Result(AnyTensor)
+    format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
+
+    def verify(self) -> None:
+        check_same_element(self, self.source, self.result)
+        check_shape(self, self.shape, [getattr(self.result.type, "rank", DYNAMIC)])
+
+
+@dialect.op("bitcast", traits=(Trait.PURE,))
+class Bitcast(Op):
+    """The bits of each element as another type."""
+
+    source = Operand(AnyTensor)
+    result = Result(AnyTensor)
+    format = View.format
+
+    def verify(self) -> None:
+        source, result = self.source.type, self.result.type
+        has_same_width = arith.Bitcast.converts(element_of(source), element_of(result))
+        if not has_same_width or not may_have_same_shape(source, result):
+            raise self.error(f"cannot cast {source} to {result}")
+
 
 @dialect.op("dim", traits=(Trait.PURE,))
 class Dim(Op):
@@ -63,6 +159,14 @@ class Dim(Op):
 class Cast(View):
     """The same tensor, with more or less of its shape known."""
 
+    source = Operand(AnyTensor)
+    result = Result(AnyTensor)
+
+    def verify(self) -> None:
+        check_same_element(self, self.source, self.result)
+        if not may_have_same_shape(self.source.type, self.result.type):
+            raise self.error(f"cannot cast {self.source.type} to {self.result.type}")
+
 
 @dialect.op("extract", traits=(Trait.PURE, Trait.MAY_TRAP))
 class Extract(Op):
@@ -72,6 +176,9 @@ class Extract(Op):
     indices = Operands(Index)
     result = Result(like=source, via=element_of)
     format = "$source `[` $indices `]` attr-dict `:` type($source)"
+
+    def verify(self) -> None:
+        check_indices(self, self.source, self.indices)
 
 
 @dialect.op("insert", traits=(Trait.PURE, Trait.MAY_TRAP))
@@ -84,12 +191,21 @@ class Insert(Op):
     result = Result(like=dest)
     format = "$scalar `into` $dest `[` $indices `]` attr-dict `:` type($dest)"
 
+    def verify(self) -> None:
+        check_indices(self, self.dest, self.indices)
+        check_element(self, self.scalar, self.dest)
+
 
 @dialect.op("extract_slice", traits=(Trait.PURE,))
 class ExtractSlice(Sliced, View):
     """A box of a tensor. The result may leave out axes of size 1."""
 
     format = f"$source {SLICE_FORMAT} `:` type($source) `to` type($result)"
+    source = Operand(RankedTensor)
+    result = Result(RankedTensor)
+
+    def verify(self) -> None:
+        self.check_slice(self.result, self.source)
 
 
 class _Insertion(Op):
@@ -99,6 +215,9 @@ class _Insertion(Op):
 
 class SliceInsertion(Sliced, _Insertion):
     format = f"$source `into` $dest {SLICE_FORMAT} `:` type($source) `into` type($dest)"
+
+    def verify(self) -> None:
+        self.check_slice(self.source, self.dest)
 
 
 @dialect.op("insert_slice", traits=(Trait.PURE,))
@@ -116,15 +235,24 @@ class ParallelInsertSlice(SliceInsertion):
     def is_dead(self) -> bool:
         return False
 
+    def verify(self) -> None:
+        super().verify()
+        if not self.parent_op or self.parent_op.name != "loop.forall.in_parallel":
+            raise self.error("expects its parent to be 'loop.forall.in_parallel'")
+
 
 @dialect.op("collapse_shape", traits=(Trait.PURE,))
 class CollapseShape(Reshape):
     """Merges neighbouring axes."""
 
+    source = Operand(RankedTensor)
+
 
 @dialect.op("expand_shape", traits=(Trait.PURE,))
 class ExpandShape(Expansion):
     """Splits axes."""
+
+    source = Operand(RankedTensor)
 
 
 @dialect.op("concat", traits=(Trait.PURE,))
@@ -135,6 +263,17 @@ class Concat(Op):
     inputs = Operands(RankedTensor)
     result = Result(RankedTensor)
     format = "`dim` `(` $axis `)` $inputs attr-dict `:` functional-type(operands, results)"
+
+    def verify(self) -> None:
+        if not self.inputs:
+            raise self.error("requires at least one input")
+        shape, axis = self.result.shape, self.axis
+        check_axes(self, [axis], len(shape))
+        for input in self.inputs:
+            check_same_element(self, input, self.result)
+            check_shape(self, input, (*shape[:axis], DYNAMIC, *shape[axis + 1 :]))
+        total = _total([input.shape[axis] for input in self.inputs])
+        check_shape(self, self.result, (*shape[:axis], total, *shape[axis + 1 :]))
 
 
 @dialect.op("pad", traits=(Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK))
@@ -161,6 +300,16 @@ class Pad(Op):
         (value,) = self.body.block.terminator.operands
         return None if self.encloses(value) else value
 
+    def verify(self) -> None:
+        rank = len(self.source.shape)
+        if not len(self.static_low) == len(self.static_high) == rank:
+            raise self.error("expects a low and a high padding for each axis")
+        check_holes(self, "low paddings", self.static_low, self.low)
+        check_holes(self, "high paddings", self.static_high, self.high)
+        extents = zip(self.source.shape, self.static_low, self.static_high, strict=True)
+        check_shape(self, self.result, [_total(sizes) for sizes in extents])
+        check_element(self, check_body(self, self.body, [index] * rank, Yield).value, self.result)
+
 
 @dialect.op("yield", traits=(Trait.TERMINATOR, Trait.PURE))
 class Yield(Op):
@@ -168,6 +317,9 @@ class Yield(Op):
 
     value = Operand()
     format = "$value attr-dict `:` type($value)"
+
+    def verify(self) -> None:
+        check_parent(self, Pad, Generate)
 
 
 def empty(b: Builder, sizes: Sequence[Expr], element: Type) -> Value:
@@ -198,7 +350,7 @@ def pad(b: Builder, source: Value, low: Sequence[int], high: Sequence[int], valu
     body = Block([index] * len(low))
     b.inside(body).op(Yield, value)
     extents = zip(source.shape, low, high, strict=True)
-    type = source.shaped_type.with_shape(DYNAMIC if DYNAMIC in e else sum(e) for e in extents)
+    type = source.shaped_type.with_shape(map(_total, extents))
     return b.value(Pad, source, static_low=low, static_high=high, body=body, result=type)
 
 
@@ -228,3 +380,7 @@ def _common_shape(first: Sequence[int], second: Sequence[int]) -> list[int]:
     cuts = [{product(shape[:end]) for end in range(len(shape) + 1)} for shape in (first, second)]
     shared = sorted(cuts[0] & cuts[1])
     return [after // before for before, after in itertools.pairwise(shared)]
+
+
+def _total(sizes: Sequence[int]) -> int:
+    return DYNAMIC if DYNAMIC in sizes else sum(sizes)

@@ -7,8 +7,24 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from irkit.dialects import affine
-from irkit.ir import DYNAMIC, Attr, Builder, Expr, Op, Operand, Operands, Result, kinds
-from irkit.ir.constraints import Index
+from irkit.dialects.checks import (
+    check_holes,
+    check_same_element,
+    check_shape,
+)
+from irkit.ir import (
+    DYNAMIC,
+    Attr,
+    Builder,
+    Expr,
+    Op,
+    Operand,
+    Operands,
+    Result,
+    Value,
+    kinds,
+)
+from irkit.ir.constraints import Index, MemRef, RankedTensor
 
 Groups: TypeAlias = tuple[tuple[int, ...], ...]
 """For each axis of a collapsed shape, the axes of the expanded shape that make it up."""
@@ -65,6 +81,31 @@ class Sliced(Op):
             affine.mixed(self.static_strides, self.strides),
         )
 
+    def check_lists(self, rank: int) -> None:
+        for name, static, dynamic in (
+            ("offsets", self.static_offsets, self.offsets),
+            ("sizes", self.static_sizes, self.sizes),
+            ("strides", self.static_strides, self.strides),
+        ):
+            if len(static) != rank:
+                raise self.error(f"expects {rank} {name}, but got {len(static)}")
+            check_holes(self, name, static, dynamic)
+
+    def check_slice(self, part: Value, whole: Value) -> None:
+        """Check that this slice lies within `whole`, and that `part` has its shape."""
+        self.check_lists(len(whole.shape))
+        check_same_element(self, part, whole)
+        lists = self.static_offsets, self.static_sizes, self.static_strides, whole.shape
+        for axis, (offset, size, stride, limit) in enumerate(zip(*lists, strict=True)):
+            if DYNAMIC < offset < 0 or DYNAMIC < size < 0:
+                raise self.error("expects offsets and sizes that are not negative")
+            reach = 0 if DYNAMIC in (size, stride) else (size - 1) * stride
+            if DYNAMIC not in (offset, limit) and max(offset, offset + reach) >= limit:
+                raise self.error(f"runs outside {whole.type} along axis {axis}")
+        if kept_axes(self.static_sizes, part.shape) is None:
+            wanted = whole.shaped_type.with_shape(self.static_sizes)
+            raise self.error(f"expects the shape of {wanted}, but got {part.type}")
+
 
 class View(Op):
     """An op whose result is elements of its source, with no computation."""
@@ -75,8 +116,24 @@ class View(Op):
 
 
 class Reshape(View):
+    source = Operand(RankedTensor | MemRef)
+    result = Result(RankedTensor | MemRef)
     reassociation = Attr(kinds.array_of(kinds.array_of(kinds.INT)))
     format = "$source $reassociation attr-dict `:` type($source) `into` type($result)"
+
+    def verify(self) -> None:
+        self.check_groups(self.source, self.result)
+
+    def check_groups(self, expanded: Value, collapsed: Value) -> None:
+        if type(expanded.type) is not type(collapsed.type):
+            raise self.error("expects two ranked tensors or two memrefs")
+        check_same_element(self, expanded, collapsed)
+        groups, shape = self.reassociation, expanded.shape
+        axes = [axis for group in groups for axis in group]
+        is_cover = axes == list(range(len(shape))) if groups else set(shape) <= {1}
+        if not is_cover or not all(groups):
+            raise self.error(f"expects groups that list each axis of {expanded.type} in order")
+        check_shape(self, collapsed, collapsed_shape(shape, groups))
 
 
 class Expansion(Reshape):
@@ -90,6 +147,11 @@ class Expansion(Reshape):
     @property
     def output_sizes(self) -> tuple[Expr, ...]:
         return affine.mixed(self.static_output_shape, self.output_shape)
+
+    def verify(self) -> None:
+        self.check_groups(self.result, self.source)
+        check_holes(self, "sizes", self.static_output_shape, self.output_shape)
+        check_shape(self, self.result, self.static_output_shape)
 
 
 def kept_axes(full: Sequence[int], reduced: Sequence[int]) -> list[int] | None:

@@ -16,6 +16,7 @@ from irkit.ir.declaration import (
     Result,
     Results,
     Successor,
+    Successors,
 )
 from irkit.ir.diagnostics import CompileError, remark
 from irkit.ir.location import Location
@@ -51,6 +52,7 @@ __all__ = [
     "Results",
     "ShapedType",
     "Successor",
+    "Successors",
     "TensorType",
     "Trait",
     "Type",

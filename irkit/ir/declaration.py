@@ -144,6 +144,10 @@ class DefaultAttr(Attr[T]):
             super().store(attributes, value)
 
 
+class DiscardableAttr(Attr[T]):
+    """An attribute that MLIR keeps outside the op's properties."""
+
+
 class Body(Part[Region]):
     """A region. Its text may leave out the op named `terminator` when that passes no values."""
 
@@ -166,6 +170,13 @@ class Successor(Part[Block]):
         return op.successors[op.declaration.successors.index(self)]
 
 
+class Successors(Part[tuple[Block, ...]]):
+    """Any number of successors, after those declared with `Successor`."""
+
+    def read(self, op: Op) -> tuple[Block, ...]:
+        return op.successors[len(op.declaration.successors) :]
+
+
 class Declaration:
     """The parts of an op class, those of its bases first, and its format."""
 
@@ -181,7 +192,11 @@ class Declaration:
         self.regions = [part for part in parts if isinstance(part, Body)]
         self.more_regions = next((part for part in parts if isinstance(part, Bodies)), None)
         self.successors = [part for part in parts if isinstance(part, Successor)]
-        self.is_segmented = sum(part.variadic for part in self.operands) > 1
+        self.more_successors = next((p for p in parts if isinstance(p, Successors)), None)
+        # With several groups of operands, an op says where they end, or an attribute does.
+        self._divide_operands = getattr(cls, "divide_operands", None)
+        several_groups = sum(part.variadic for part in self.operands) > 1
+        self.is_segmented = several_groups and not self._divide_operands
         self._fixed_spans = {
             part: slice(position, position + 1)
             for group in (self.operands, self.results)
@@ -199,6 +214,8 @@ class Declaration:
         return slice(start, start + sizes[position])
 
     def _sizes(self, op: Op, of_results: bool) -> Sequence[int]:
+        if self._divide_operands and not of_results:
+            return tuple(self._divide_operands(len(op.operands)))
         if self.is_segmented and not of_results:
             segments = op.attributes.get(SEGMENT_SIZES)
             return segments.values if isinstance(segments, DenseArrayAttr) else ()
@@ -224,12 +241,14 @@ class Declaration:
             attributes[SEGMENT_SIZES] = DenseArrayAttr(tuple(map(len, groups.values())), i32)
         regions = [parts.get(part.name) or Region() for part in self.regions]
         regions += parts.get(self.more_regions.name, ()) if self.more_regions else ()
+        successors = [parts[part.name] for part in self.successors]
+        successors += parts.get(self.more_successors.name, ()) if self.more_successors else ()
         return (
             [value for group in groups.values() for value in group],
             [type for part in self.results for type in types[part.name]],
             attributes,
             [Region(region) if isinstance(region, Block) else region for region in regions],
-            [parts[part.name] for part in self.successors],
+            successors,
         )
 
     def verify(self, op: Op) -> None:
@@ -271,13 +290,11 @@ class Declaration:
             fixed = sum(not part.variadic for part in parts)
             wanted = str(fixed) if fixed == len(parts) else f"{fixed} or more"
             raise op.error(f"requires {wanted} {noun}s, but has {count}")
-        for noun, declared, count in (
-            ("region", len(self.regions), len(op.regions)),
-            ("successor", len(self.successors), len(op.successors)),
+        for noun, declared, count, more in (
+            ("region", len(self.regions), len(op.regions), self.more_regions),
+            ("successor", len(self.successors), len(op.successors), self.more_successors),
         ):
-            if declared > count or (
-                declared < count and not (noun == "region" and self.more_regions)
-            ):
+            if declared > count or (declared < count and not more):
                 raise op.error(f"requires {declared} {noun}s, but has {count}")
 
 

@@ -15,6 +15,7 @@ from irkit.ir.attributes import (
     quoted,
     scalar_attribute,
     scalar_text,
+    wrap_integer,
 )
 from irkit.ir.diagnostics import CompileError
 from irkit.ir.floats import STRUCT_CODES
@@ -91,6 +92,13 @@ class DenseAttr(ElementsAttr):
     @property
     def is_splat(self) -> bool:
         return len(self.data) == byte_width(self.type.element)
+
+    @property
+    def integers(self) -> tuple[int, ...]:
+        """The elements of an integer array, without NumPy. A splat gives its one element."""
+        element, step = self.type.element, byte_width(self.type.element)
+        chunks = (self.data[start : start + step] for start in range(0, len(self.data), step))
+        return tuple(wrap_integer(int.from_bytes(chunk, "little"), element) for chunk in chunks)
 
     def literal(self) -> str:
         """The spelling without the type."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from irkit.ir import attributes as attrs
@@ -66,15 +66,27 @@ def dense_array(element: types.Type) -> Kind[tuple[int, ...]]:
     )
 
 
-def numbered_enum(*cases: str) -> Kind[str]:
+def numbered_enum(*cases: str, type: types.Type = types.i64) -> Kind[str]:
     """A keyword stored as its position among `cases`."""
     return Kind(
         f"one of {', '.join(cases)}",
         lambda a: isinstance(a, attrs.IntegerAttr) and 0 <= a.value < len(cases),
         lambda a: str(cases[a.value]),
-        lambda case: attrs.IntegerAttr(cases.index(case)),
+        lambda case: attrs.IntegerAttr(cases.index(case), type),
         cases,
         "keyword",
+    )
+
+
+def dialect_flags(name: str, *flags: str) -> Kind[str]:
+    """Keywords with commas between them, stored as `#name<keywords>`."""
+    plain = dialect_enum(name)
+    return replace(
+        plain,
+        description=f"#{name}<...> of some of {', '.join(flags)}",
+        accepts=lambda a: (
+            plain.accepts(a) and all(word.strip() in flags for word in str(a.body).split(","))
+        ),
     )
 
 
@@ -123,3 +135,4 @@ SYMBOL: Kind[str] = Kind(
     attrs.SymbolRefAttr,
     spelling="symbol",
 )
+SYMBOL_PATH: Kind[attrs.SymbolRefAttr] = Kind(SYMBOL.description, SYMBOL.accepts, spelling="symbol")

@@ -89,6 +89,19 @@ class Dialect:
 
         return register
 
+    def op_like(
+        self,
+        base: OpClass,
+        mnemonic: str,
+        summary: str,
+        traits: Iterable[Trait] = (),
+        **members: Any,
+    ) -> OpClass:
+        """Declare, in one line, an op that differs from its base in little but its name."""
+        namespace = {"__doc__": summary, "__module__": base.__module__, **members}
+        cls: OpClass = type(mnemonic.title().replace("_", ""), (base,), namespace)  # type: ignore[assignment]
+        return self.op(mnemonic, traits=traits)(cls)
+
     def canonicalization(self, pattern: T) -> T:
         """Register a pattern for the `canonicalize` pass."""
         self.canonicalizations.append(pattern)

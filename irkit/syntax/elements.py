@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from irkit.ir import Attr, Attribute, Block, Body, Op, Trait, Type
-from irkit.ir.declaration import SEGMENT_SIZES, ValuePart
+from irkit.ir.declaration import ValuePart
 from irkit.ir.diagnostics import suggestion
 from irkit.ir.registry import find_op
 from irkit.ir.types import FunctionType
@@ -121,7 +121,7 @@ class AttributeDictionary(Directive):
         self.prefix = f"{keyword} " if keyword else ""
         words = "".join(f'"{word}" ' for word in keyword.split())
         self.rule = f"[{words}dictionary]"
-        self.elided = {SEGMENT_SIZES}
+        self.elided: set[str] = set()
 
     def read(self, op: ParsedOp, entries: dict[str, Attribute] | None) -> None:
         for key in entries or ():
@@ -194,7 +194,7 @@ class SuccessorLabel(Directive):
     rule = "BLOCK"
 
     def read(self, op: ParsedOp, label: Token) -> None:
-        op.successors[self.parts[0].name] = label
+        op.successors.insert(op.cls.declaration.successors.index(self.parts[0]), label)
 
     def write(self, op: Op, printer: Printer) -> str:
         return printer.label(self.parts[0].read(op))

@@ -21,7 +21,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from irkit.ir import Attr, Bodies, Body, CompileError, Op, Successor
-from irkit.ir.declaration import ValuePart
+from irkit.ir.declaration import SEGMENT_SIZES, ValuePart
 from irkit.ir.diagnostics import suggestion
 from irkit.syntax import elements
 from irkit.syntax.directives import Directive, directives
@@ -47,9 +47,7 @@ class Group(Directive):
         self.rule = " ".join(filter(None, map(self._symbol_for, members)))
 
     def _symbol_for(self, member: Directive) -> str:
-        if isinstance(member, Literal) or not (
-            member.rule or isinstance(member, elements.AttributeValue)
-        ):
+        if isinstance(member, Literal):
             return member.rule
         self.rules += member.rules if isinstance(member, Group) else member.helper_rules
         is_one_symbol = _ONE_SYMBOL.fullmatch(member.rule) and not isinstance(member, Group)
@@ -111,6 +109,7 @@ class Format:
             raise self._error("it needs 'attr-dict'")
         for leaf in leaves:
             if isinstance(leaf, AttributeDictionary):
+                leaf.elided = {SEGMENT_SIZES} if cls.declaration.is_segmented else set()
                 leaf.elided.update(*(other.spelled_keys() for other in leaves))
             if isinstance(leaf, RegionBody):
                 leaf.shows_arguments = not any(leaf.part.name in other.binds for other in leaves)

@@ -8,7 +8,7 @@ from functools import cache
 
 from irkit.ir import Attribute, Block, CompileError, DefaultAttr, Op, Region, Trait, Type, Value
 from irkit.ir.attributes import quoted
-from irkit.ir.declaration import SEGMENT_SIZES
+from irkit.ir.declaration import SEGMENT_SIZES, DiscardableAttr
 from irkit.ir.location import KEEP_NODE_NAMES, NameLocation, fused
 from irkit.ir.registry import UPSTREAM_NAMES
 from irkit.ir.types import FunctionType
@@ -163,6 +163,8 @@ def _split_attributes(op: Op) -> tuple[Mapping[str, Attribute], dict[str, Attrib
     """The declared attributes, which MLIR calls properties, and the others."""
     properties, others = {}, dict(op.attributes)
     for part in op.declaration.attributes:
+        if isinstance(part, DiscardableAttr):
+            continue
         if part.key in others:
             properties[part.key] = others.pop(part.key)
         elif isinstance(part, DefaultAttr):

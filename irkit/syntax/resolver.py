@@ -127,7 +127,7 @@ class Resolver:
         regions = [_with_arguments(parsed, part.name) for part in declaration.regions]
         if declaration.more_regions:
             regions += parsed.regions.get(declaration.more_regions.name, ())
-        successors = [labels.use(parsed.successors[part.name]) for part in declaration.successors]
+        successors = map(labels.use, parsed.successors)
         fresh = [Region() for _ in regions]
         return parsed.cls(operands, results, parsed.attributes, fresh, successors), regions
 

@@ -37,7 +37,7 @@ class ParsedOp:
         self.attributes: dict[str, Attribute] = {}
         self.regions: dict[str, Any] = {}  # a list of `ParsedBlock`s; for `Bodies`, a list of those
         self.arguments: dict[str, Sequence[Argument]] = {}  # a region's, if written before it
-        self.successors: dict[str, Token] = {}
+        self.successors: list[Token] = []
         # These add what the text leaves out, once the op and its regions are built.
         self.finishers: list[Callable[[Any], None]] = []
 

@@ -1,5 +1,5 @@
 """The `custom<...>` directives that the formats of the built-in dialects use."""
 
-from irkit.dialects.directives import affine, common, func, linalg, loop, memref, vector
+from irkit.dialects.directives import affine, cf, common, func, gpu, linalg, loop, memref, vector
 
-__all__ = ["affine", "common", "func", "linalg", "loop", "memref", "vector"]
+__all__ = ["affine", "cf", "common", "func", "gpu", "linalg", "loop", "memref", "vector"]

@@ -55,6 +55,14 @@ class MixedList(Directive):
 
 
 @directive
+class MixedTuple(MixedList):
+    rule = '"(" mixed_list ")"'
+
+    def write(self, op: Op, printer: Printer) -> str:
+        return f"({super().write(op, printer)[1:-1]})"
+
+
+@directive
 class ArrowResults(Directive):
     """`-> type`, `-> (types)`, or nothing."""
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from irkit.ir import Attribute, Op, Type
+from irkit.ir import Attribute, Block, Builder, Op, TensorType, Trait, Type
 from irkit.ir.attributes import ArrayAttr, DictionaryAttr, OpaqueAttr, StringAttr, to_attribute
+from irkit.ir.registry import dialects, find_op
+from irkit.ir.types import element_of
 from irkit.syntax import Directive, ParsedOp, Printer, Token, directive
+from irkit.syntax.statements import Argument
 
 
 @directive
@@ -80,3 +83,98 @@ class ExtraAttributes(Directive):
         declared = {"operandSegmentSizes", *(part.key for part in op.declaration.attributes)}
         shown = {key: value for key, value in op.attributes.items() if key not in declared}
         return f"attrs = {printer.dictionary(shown)}" if shown else ""
+
+
+@directive
+class DefaultMaps(Directive):
+    """`indexing_maps = [...]`, unless they are those that the op has anyway."""
+
+    rule = '["indexing_maps" "=" attribute]'
+    spells = ("indexing_maps",)
+
+    def read(self, op: ParsedOp, maps: Attribute | None) -> None:
+        if maps:
+            op.attributes["indexing_maps"] = maps
+
+    def write(self, op: Any, printer: Printer) -> str:
+        if op.maps == op.usual_maps:
+            return ""
+        return f"indexing_maps = {printer.attribute(op.attributes['indexing_maps'])}"
+
+
+@directive
+class Destinations(InsOuts):
+    """`ins` and `outs` of an op that has a result for each tensor among the latter."""
+
+    rule = '["ins" "(" [typed_values] ")"] "outs" "(" typed_values ")"'
+
+    def read(self, op: ParsedOp, *groups: Any) -> None:
+        super().read(op, *groups)
+        op.types["result_tensors"] = [t for t in op.types["outputs"] if isinstance(t, TensorType)]
+
+
+@directive
+class ImpliedBody(Directive):
+    """Nothing in the text: the op builds its own body."""
+
+    def read(self, op: ParsedOp) -> None:
+        op.finishers.append(lambda built: built.imply_body())
+
+    def write(self, op: Op, printer: Printer) -> str:
+        return ""
+
+
+@directive
+class Payload(Directive):
+    """`{ arith.addf }`: short for a body of that one op. Attributes may stand here instead."""
+
+    rule = '["{" keyword optional_dictionary "}"]'
+
+    def read(self, op: ParsedOp, name: str | None, entries: dict[str, Attribute] | None) -> None:
+        if not name:
+            return
+        if not (cls := find_op(name)):
+            raise op.error(f"applies the unknown op '{name}'")
+
+        def build_body(built: Any) -> None:
+            if built.body.blocks:
+                raise op.error("has both a body and an op to apply")
+            block = built.body.append(Block(element_of(value.type) for value in built.operands))
+            b = Builder(block, location=built.location)
+            payload = cls(built.payload_operands, [block.arguments[-1].type], entries)
+            b.op(dialects["linalg"].ops["linalg.yield"], b.insert(payload).results)
+
+        op.finishers.append(build_body)
+
+    def write(self, op: Any, printer: Printer) -> str:
+        if not (payload := _payload_of(op)):
+            return ""
+        entries = f" {printer.dictionary(payload.attributes)}" if payload.attributes else ""
+        return f"{{ {payload.name}{entries} }}"
+
+
+@directive
+class LongBody(Directive):
+    """`(%a: f32) {...}`: the body, where `Payload` does not stand for it."""
+
+    rule = '["(" optional_list{argument} ")" region]'
+
+    def read(self, op: ParsedOp, arguments: list[Argument] | None, blocks: Any) -> None:
+        if arguments is not None:
+            op.arguments["body"], op.regions["body"] = arguments, blocks
+
+    def write(self, op: Any, printer: Printer) -> str:
+        if _payload_of(op):
+            return ""
+        return (
+            f"({printer.arguments(op.body.block.arguments)}) {printer.region(op.body, label=False)}"
+        )
+
+
+def _payload_of(op: Any) -> Op | None:
+    block: Block = op.body.block
+    first, last = block.first, block.terminator
+    if not first or first.next is not last or first.regions or len(first.results) != 1:
+        return None
+    is_plain = list(first.operands) == op.payload_operands and last.operands == first.results
+    return first if is_plain and first.operands and Trait.UNREGISTERED not in first.traits else None

@@ -94,3 +94,17 @@ class WhileHead(Directive):
     def write(self, op: Any, printer: Printer) -> str:
         pairs = carried_text(printer, op.before.block.arguments, op.inits)
         return f"({pairs}) " * bool(pairs) + f": {printer.signature(op.inits, op.results)}"
+
+
+@directive
+class SwitchCases(Directive):
+    rule = "many{switch_case}"
+    helper_rules = ('switch_case: "case" integer region',)
+
+    def read(self, op: ParsedOp, cases: list[tuple[int, Any]]) -> None:
+        op.set(cases=[number for number, _ in cases])
+        op.regions["case_regions"] = [blocks for _, blocks in cases]
+
+    def write(self, op: Any, printer: Printer) -> str:
+        pairs = zip(op.cases, op.case_regions, strict=True)
+        return " ".join(f"case {number} {printer.region(region)}" for number, region in pairs)

@@ -5,7 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from irkit.ir import AffineMap, Attribute, ShapedType, TensorType, Type, VectorType
+from irkit.ir.attributes import from_attribute
+from irkit.ir.registry import dialects
 from irkit.syntax import Directive, ParsedOp, Printer, directive
+from irkit.syntax.limits import MAX_RESULTS
+from irkit.syntax.statements import ParsedBlock
 
 
 def _minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
@@ -46,3 +50,67 @@ class TransferTail(Directive):
             elided.add("in_bounds")
         shown = {key: value for key, value in op.attributes.items() if key not in elided}
         return f"{printer.dictionary(shown)} " * bool(shown) + f": {printer.types_of(values)}"
+
+
+@directive
+class OuterProductTypes(Directive):
+    """The types of the operands, from which that of the result follows."""
+
+    rule = 'type "," type'
+
+    def read(self, op: ParsedOp, lhs: Type, rhs: Type) -> None:
+        if not isinstance(lhs, VectorType):
+            raise op.error(f"expects a vector first, but got {lhs}")
+        result = lhs
+        if isinstance(rhs, VectorType):
+            scalable = (*lhs.scalable, *(lhs.rank + axis for axis in rhs.scalable))
+            result = VectorType(lhs.shape + rhs.shape, lhs.element, scalable)
+        op.types.update(lhs=[lhs], rhs=[rhs], result=[result])
+
+    def write(self, op: Any, printer: Printer) -> str:
+        return printer.types_of(op.operands[:2])
+
+
+@directive
+class ShuffleTypes(OuterProductTypes):
+    def read(self, op: ParsedOp, lhs: Type, rhs: Type) -> None:
+        rows = len(from_attribute(op.attributes["mask"]))
+        if not isinstance(lhs, VectorType) or not rows:
+            raise op.error("expects vectors, and a mask that is not empty")
+        op.types.update(first=[lhs], second=[rhs], result=[lhs.with_shape((rows, *lhs.shape[1:]))])
+
+
+@directive
+class EachLane(Directive):
+    """The type of a vector that gives one result for each of its lanes."""
+
+    rule = "type"
+
+    def read(self, op: ParsedOp, type: Type) -> None:
+        if not isinstance(type, VectorType) or type.size > MAX_RESULTS:
+            raise op.error(f"expects a vector of at most {MAX_RESULTS} lanes, but got {type}")
+        op.types.update(source=[type], elements=[type.element] * type.size)
+
+    def write(self, op: Any, printer: Printer) -> str:
+        return str(op.source.type)
+
+
+@directive
+class MaskedOp(Directive):
+    """A region that yields the results of its one op without saying so."""
+
+    rule = "region"
+
+    def read(self, op: ParsedOp, blocks: list[ParsedBlock]) -> None:
+        op.regions["body"] = blocks or [ParsedBlock(None, (), [])]
+        op.finishers.append(self._terminate)
+
+    def _terminate(self, op: Any) -> None:
+        block, terminator = op.body.block, dialects["vector"].ops["vector.yield"]
+        if not isinstance(block.last, terminator):
+            block.insert(terminator(block.last.results if block.last else (), location=op.location))
+
+    def write(self, op: Any, printer: Printer) -> str:
+        last = op.body.block.terminator
+        is_implied = last.operands == (last.previous.results if last.previous else ())
+        return printer.region(op.body, without=last if is_implied else None)

@@ -1,7 +1,11 @@
 """Structured ops: a box of loops, a map from the loops to each operand, and a scalar body."""
 
+from irkit.dialects.linalg.aggregates import Pack, Softmax, Unpack
+from irkit.dialects.linalg.axes import Broadcast, Map, Reduce, Transpose
 from irkit.dialects.linalg.combiners import COMBINERS, Combiner, Reduction, find_reduction
-from irkit.dialects.linalg.named import Copy, Fill, Matmul, copy, fill
+from irkit.dialects.linalg.contractions import BatchMatmul, Matmul
+from irkit.dialects.linalg.elementwise import Elementwise
+from irkit.dialects.linalg.named import Copy, Fill, Named, copy, fill
 from irkit.dialects.linalg.structured import (
     PARALLEL,
     REDUCTION,
@@ -17,14 +21,24 @@ __all__ = [
     "COMBINERS",
     "PARALLEL",
     "REDUCTION",
+    "BatchMatmul",
+    "Broadcast",
     "Combiner",
     "Copy",
+    "Elementwise",
     "Fill",
     "Generic",
     "Index",
+    "Map",
     "Matmul",
+    "Named",
+    "Pack",
+    "Reduce",
     "Reduction",
+    "Softmax",
     "Structured",
+    "Transpose",
+    "Unpack",
     "Yield",
     "copy",
     "dialect",

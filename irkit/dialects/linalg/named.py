@@ -1,11 +1,11 @@
-"""Named structured ops, each declared as its indexing maps and its body."""
+"""Structured ops whose maps and body follow from their name, and the simplest of them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Self
 
-from irkit.dialects import arith
+from irkit.dialects.linalg.scalars import convert
 from irkit.dialects.linalg.structured import (
     PARALLEL,
     REDUCTION,
@@ -14,9 +14,10 @@ from irkit.dialects.linalg.structured import (
     dialect,
     tensor_types,
 )
-from irkit.ir import AffineMap, Block, Builder, Value
-from irkit.ir.affine import dims, dims_in
-from irkit.ir.types import FloatType, element_of
+from irkit.ir import AffineMap, Attr, Block, Builder, Value, kinds
+from irkit.ir.affine import dims_in
+
+CAST = kinds.dialect_enum("linalg.type_fn", "cast_signed", "cast_unsigned")
 
 
 class Named(Structured):
@@ -24,9 +25,17 @@ class Named(Structured):
 
     format = "attr-dict custom<NamedOperands> custom<ArrowResults>($result_tensors)"
 
+    @property
+    def input_count(self) -> int:
+        return 1
+
     def compute(self, b: Builder, *elements: Value) -> Value:
         """The new element of the output, from the current element of each operand."""
         raise NotImplementedError
+
+    @property
+    def rank(self) -> int:
+        return self.outputs[0].shaped_type.rank
 
     @property
     def iterators(self) -> tuple[str, ...]:
@@ -41,9 +50,19 @@ class Named(Structured):
         return op
 
     def imply_body(self) -> None:
-        block = self.body.append(Block(element_of(operand.type) for operand in self.operands))
+        self.declaration.verify(self)
+        self._verify_operand_count()
+        block = self.body.append(Block(self.element_types))
         b = Builder(block, location=self.location)
         b.op(Yield, self.compute(b, *block.arguments))
+
+    def verify(self) -> None:
+        self._verify_operand_count()
+        super().verify()
+
+    def _verify_operand_count(self) -> None:
+        if (len(self.inputs), len(self.outputs)) != (self.input_count, 1):
+            raise self.error(f"expects {self.input_count} inputs and one output")
 
 
 @dialect.op("fill")
@@ -52,8 +71,7 @@ class Fill(Named):
 
     @property
     def maps(self) -> tuple[AffineMap, ...]:
-        rank = self.outputs[0].shaped_type.rank
-        return AffineMap(rank, ()), AffineMap.identity(rank)
+        return AffineMap(self.rank, ()), AffineMap.identity(self.rank)
 
     def compute(self, b: Builder, *elements: Value) -> Value:
         return elements[0]
@@ -61,30 +79,16 @@ class Fill(Named):
 
 @dialect.op("copy")
 class Copy(Named):
-    """Copies every element."""
+    """Copies every element, converting it to the type of the output."""
+
+    cast = Attr(CAST, "cast_signed")
 
     @property
     def maps(self) -> tuple[AffineMap, ...]:
-        return (AffineMap.identity(self.outputs[0].shaped_type.rank),) * 2
+        return (AffineMap.identity(self.rank),) * 2
 
     def compute(self, b: Builder, *elements: Value) -> Value:
-        return elements[0]
-
-
-@dialect.op("matmul")
-class Matmul(Named):
-    """Adds the product of two matrices to a third."""
-
-    @property
-    def maps(self) -> tuple[AffineMap, ...]:
-        m, n, k = dims(3)
-        return AffineMap(3, (m, k)), AffineMap(3, (k, n)), AffineMap(3, (m, n))
-
-    def compute(self, b: Builder, *elements: Value) -> Value:
-        lhs, rhs, total = elements
-        if isinstance(total.type, FloatType):
-            return b.value(arith.AddF, total, b.value(arith.MulF, lhs, rhs))
-        return b.value(arith.AddI, total, b.value(arith.MulI, lhs, rhs))
+        return convert(b, elements[0], elements[1].type, unsigned=self.cast == "cast_unsigned")
 
 
 def fill(b: Builder, value: Value, output: Value) -> Value:

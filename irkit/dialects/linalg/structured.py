@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
+from irkit.dialects.checks import (
+    check_body,
+    check_types,
+    types_of,
+)
 from irkit.ir import (
     DYNAMIC,
     AffineMap,
@@ -23,6 +29,7 @@ from irkit.ir import (
     ShapedType,
     TensorType,
     Trait,
+    Type,
     Value,
     constraints,
     kinds,
@@ -35,6 +42,8 @@ T = TypeVar("T")
 dialect = Dialect("linalg")
 
 PARALLEL, REDUCTION = "parallel", "reduction"
+
+_ARRAYS = (TensorType, MemRefType)  # any other operand, a vector too, is passed to the body whole
 
 
 class Structured(Op):
@@ -106,6 +115,23 @@ class Structured(Op):
                     found[loop] = size
         return tuple(found[loop] for loop in range(len(self.iterators)))
 
+    @property
+    def element_types(self) -> list[Type]:
+        """The types of the body's arguments."""
+        return [t.element if isinstance(t, _ARRAYS) else t for t in types_of(self.operands)]
+
+    def verify(self) -> None:
+        types = types_of(self.operands)
+        if len({type(each) for each in types if isinstance(each, _ARRAYS)}) > 1:
+            raise self.error("expects its arrays to be all tensors or all memrefs")
+        check_types(self, "results", self.results, tensor_types(self.outputs))
+        shapes = tuple(each.shape if isinstance(each, _ARRAYS) else () for each in types)
+        if problem := _indexing_problem(self.maps, len(self.iterators), shapes):
+            raise self.error(problem)
+        elements = self.element_types
+        last = check_body(self, self.body, elements, Yield)
+        check_types(last, "operands", last.values, elements[len(self.inputs) :])
+
 
 @dialect.op("generic")
 class Generic(Structured):
@@ -138,6 +164,9 @@ class Yield(Op):
     values = Operands()
     format = "attr-dict ($values^ `:` type($values))?"
 
+    def verify(self) -> None:
+        _structured_parent(self)
+
 
 @dialect.op("index", traits=(Trait.PURE,))
 class Index(Op):
@@ -146,6 +175,48 @@ class Index(Op):
     loop = Attr(kinds.INT, key="dim")
     result = Result(constraints.Index)
     format = "$loop attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        loops = len(_structured_parent(self).iterators)
+        if not 0 <= self.loop < loops:
+            raise self.error(f"asks for loop {self.loop} of an op that has {loops}")
+
+
+def _structured_parent(op: Op) -> Structured:
+    if not isinstance(parent := op.parent_op, Structured):
+        raise op.error("expects its parent to be a structured op")
+    return parent
+
+
+@lru_cache(maxsize=4096)
+def _indexing_problem(
+    maps: tuple[AffineMap, ...], loops: int, shapes: tuple[tuple[int, ...], ...]
+) -> str | None:
+    if len(maps) != len(shapes):
+        return f"expects {len(shapes)} indexing maps, but got {len(maps)}"
+    extents: dict[int | None, int] = {}
+    for position, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
+        if (map.num_dims, map.num_symbols, len(map.results)) != (loops, 0, len(shape)):
+            return f"expects map #{position} to take {loops} loops to {len(shape)} indices"
+        for expr, size in zip(map.results, shape, strict=True):
+            extents.setdefault(as_dim(expr), size)
+    if unsized := [loop for loop in range(loops) if loop not in extents]:
+        return f"has no operand that gives the size of loop d{unsized[0]}"
+    ends = [extents[loop] - 1 for loop in range(loops)]
+    if min(ends, default=0) < 0:  # a loop is dynamic or empty
+        return None
+    for position, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
+        # Like MLIR, this looks at the first and the last point only.
+        corners = zip(map.results, map(*[0] * loops), map(*ends), shape, strict=True)
+        for axis, (expr, first, last, size) in enumerate(corners):
+            needed = max(first, last) + 1
+            fits = needed == size if as_dim(expr) is not None else needed <= size
+            if size > 0 and (min(first, last) < 0 or not fits):
+                return (
+                    f"indexes axis {axis} of operand #{position} from {first} to {last}, "
+                    f"but its size is {size}"
+                )
+    return None
 
 
 def tensor_types(outputs: Sequence[Value]) -> list[TensorType]:

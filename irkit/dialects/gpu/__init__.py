@@ -1,0 +1,6 @@
+"""Kernels, the threads that run them, and what a host does to launch them."""
+
+from irkit.dialects.gpu import device, host, kernels, matrices
+from irkit.dialects.gpu.kernels import dialect
+
+__all__ = ["device", "dialect", "host", "kernels", "matrices"]
