@@ -88,6 +88,11 @@ def test_lowers_to_valid_upstream_mlir(name, mlir_opt):
     assert done.returncode == 0, done.stderr[:2000]
 
 
-def test_generated_files_are_up_to_date():
+def test_attribute_defaults_are_up_to_date():
     tool = Path(__file__).parents[2] / "tools" / "generate_tf_defaults.py"
     subprocess.run([sys.executable, tool, "--check"], check=True)
+
+
+def test_every_op_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "tensorflow.md").read_text()
+    assert [op.__name__ for op in dialect.ops.values() if f"`{op.__name__}`" not in page] == []

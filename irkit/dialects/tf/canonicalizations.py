@@ -14,14 +14,12 @@ from irkit.dialects.tf.base import (
 )
 from irkit.dialects.tf.casts import Cast, fitted
 from irkit.dialects.tf.contractions import MatrixProduct
-from irkit.dialects.tf.convolutions import Convolution
 from irkit.dialects.tf.fills import BroadcastTo, Tile
 from irkit.dialects.tf.identities import EnsureShape, Passthrough
-from irkit.dialects.tf.joins import Concatenation, Pad, Padding
-from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND, Transpose
+from irkit.dialects.tf.joins import Concatenation, Padding
+from irkit.dialects.tf.moves import Transpose
 from irkit.dialects.tf.shapes import Reshape, Reshaping
 from irkit.dialects.tf.sizes import (
-    Invalid,
     SizeArithmetic,
     Unknown,
     integers,
@@ -130,27 +128,3 @@ def absorb_transpose(op: MatrixProduct, rewriter: Rewriter) -> Value | None:
             settings = {"transpose_lhs": flags[0], "transpose_rhs": flags[1]}
             return rewriter.value(type(op), *operands, **settings, result=op.result.type)
     return None
-
-
-@dialect.canonicalization
-@pattern(BatchToSpaceND)
-def restore_dilation(op: BatchToSpaceND, rewriter: Rewriter) -> Value | None:
-    """batch_to_space(conv(space_to_batch(x), w)) -> conv(x, w) {dilations}
-
-    That is how `tf.nn.convolution` spells a dilated convolution.
-    """
-    conv = op.input.defined_by(Convolution)
-    spread = conv.input.defined_by(SpaceToBatchND) if conv else None
-    if not conv or not spread or conv.result.sole_user is not op or conv.has_channels_first:
-        return None
-    if conv.padding != "VALID" or {*conv.strides, *conv.dilations} != {1}:
-        return None
-    try:
-        blocks, margins = spread.blocks, np.subtract(spread.margins, op.margins)
-    except (Unknown, Invalid, ValueError):
-        return None
-    if blocks != op.blocks or len(blocks) != conv.rank - 2 or margins.min() < 0:
-        return None
-    padded = node(rewriter, Pad, spread.input, [[0, 0], *margins.tolist(), [0, 0]])
-    settings = {"strides": conv.strides, "dilations": (1, *blocks, 1), "padding": "VALID"}
-    return rewriter.value(type(conv), padded, conv.filter, **settings, result=op.result.type)

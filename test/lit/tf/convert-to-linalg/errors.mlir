@@ -1,0 +1,31 @@
+// RUN: irkit-opt %s --convert-tf-to-linalg --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{input 'image' has type tensor<?xf32>, but only static shapes can be lowered}}
+func.func @dynamic(%x: tensor<?xf32> {irkit.name = "image"}) -> tensor<?xf32> {
+  %y = "tf.Neg"(%x) : (tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
+// -----
+
+func.func @parameter(%x: tensor<2x2xf32>, %axis: tensor<i32>) -> tensor<2xf32> {
+  // expected-error @+1 {{needs the value of 'reduction_indices' at compile time}}
+  %y = "tf.Sum"(%x, %axis) : (tensor<2x2xf32>, tensor<i32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+// -----
+
+func.func @half(%x: tensor<2xf16>) -> tensor<2xf16> {
+  // expected-error @+1 {{on elements of type f16 is not supported}}
+  %y = "tf.Neg"(%x) : (tensor<2xf16>) -> tensor<2xf16>
+  return %y : tensor<2xf16>
+}
+
+// -----
+
+func.func @result_type(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{has a result of type tensor<2xi1>, not tensor<2xf32>}}
+  %y = "tf.IsNan"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
