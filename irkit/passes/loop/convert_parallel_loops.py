@@ -1,0 +1,101 @@
+"""`scf-forall-to-for`, `scf-forall-to-parallel` and `loop-serialize-reductions`.
+
+    %sum = loop.parallel (%i) = (0) to (%n) init (%zero) {
+      loop.reduce(%term) { ^bb0(%a, %b): loop.reduce.return %a + %b }
+    }
+
+becomes
+
+    %sum = loop.for %i = 0 to %n iter_args(%so_far = %zero) {
+      loop.yield %so_far + %term
+    }
+
+In the same way a `loop.forall` becomes a nest that carries its tensors and inserts each slice.
+"""
+
+from collections.abc import Callable, Sequence
+
+from irkit.dialects import affine, loop, tensor
+from irkit.ir import Builder, Expr, Op, Value
+from irkit.passes.loop.nests import Range
+from irkit.rewrite import Pass, Rewriter, pattern, register_pass
+from irkit.rewrite.drivers import apply_greedily
+
+Body = Callable[[Builder, Sequence[Value], Sequence[Value]], Sequence[Value]]
+
+
+def _nest(
+    b: Builder,
+    ranges: Sequence[Range],
+    inits: Sequence[Value],
+    body: Body,
+    point: Sequence[Expr] = (),
+) -> Sequence[Value]:
+    """Nested loops around `body(b, counters, carried)`."""
+    if len(point) == len(ranges):
+        return body(b, affine.materialize_all(b, point), inits)
+
+    def inner(b: Builder, at: Expr, carried: Sequence[Value]) -> Sequence[Value]:
+        return _nest(b, ranges, carried, body, [*point, at])
+
+    return loop.for_(b, ranges[len(point)], inits, inner)
+
+
+@pattern(loop.Parallel)
+def serialize_reductions(op: loop.Parallel, rewriter: Rewriter) -> Sequence[Value] | None:
+    def body(b: Builder, counters: Sequence[Value], totals: Sequence[Value]) -> Sequence[Value]:
+        mapping: dict[Value, Value] = {}
+        terms = b.inline(op.body.block, counters, mapping)
+        updates = zip(op.body.block.terminator.regions, totals, terms, strict=True)
+        return [b.inline(reducer.block, pair, mapping)[0] for reducer, *pair in updates]
+
+    return _nest(rewriter, op.ranges, op.inits, body) if op.inits else None
+
+
+@pattern(loop.Forall)
+def forall_to_for(op: loop.Forall, rewriter: Rewriter) -> Sequence[Value]:
+    def body(b: Builder, counters: Sequence[Value], carried: Sequence[Value]) -> Sequence[Value]:
+        mapping: dict[Value, Value] = {}
+        b.inline(op.body.block, [*counters, *op.inits], mapping)
+        results = dict(zip(op.carried, carried, strict=True))
+        for part in op.body.block.terminator.walk(tensor.ParallelInsertSlice):
+            source, _, *box = (mapping.get(value, value) for value in part.operands)
+            whole = results[part.dest]
+            insertion = tensor.InsertSlice([source, whole, *box], [whole.type], part.attributes)
+            results[part.dest] = b.insert(insertion).result
+        return list(results.values())
+
+    return _nest(rewriter, op.ranges, op.inits, body)
+
+
+@pattern(loop.Forall)
+def forall_to_parallel(op: loop.Forall, rewriter: Rewriter) -> Sequence[Value] | None:
+    if op.inits:
+        rewriter.decline("not converted: it is on tensors; bufferize first")
+        return None
+    b, counters = loop.parallel(rewriter, op.ranges)
+    return b.inline(op.body.block, counters)
+
+
+@register_pass("loop-serialize-reductions")
+class SerializeReductions(Pass):
+    """Turn each `loop.parallel` that has reductions into nested `loop.for` ops."""
+
+    def run(self, root: Op) -> None:
+        apply_greedily(root, [serialize_reductions])
+
+
+@register_pass("scf-forall-to-for")
+class ForallToFor(Pass):
+    """Turn each `loop.forall` into nested `loop.for` ops."""
+
+    def run(self, root: Op) -> None:
+        apply_greedily(root, [forall_to_for])
+
+
+@register_pass("scf-forall-to-parallel")
+class ForallToParallel(Pass):
+    """Turn each `loop.forall` that has no results into a `loop.parallel`."""
+
+    def run(self, root: Op) -> None:
+        apply_greedily(root, [forall_to_parallel])

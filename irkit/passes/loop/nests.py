@@ -1,0 +1,113 @@
+"""Choosing the loops that a pass applies to, and building other loops around their bodies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from irkit.dialects import affine, arith, loop
+from irkit.ir import Builder, Expr, Op, Value
+from irkit.ir.affine import ceildiv, substitute, variable, variables
+from irkit.ir.attributes import to_attribute
+from irkit.ir.types import index
+from irkit.rewrite import Pass
+
+LABEL = "irkit.label"
+
+Range: TypeAlias = tuple[Expr, Expr, Expr]
+"""A lower bound, an upper bound and a step."""
+
+
+class LoopPass(Pass):
+    """A pass that can be pointed at some of the loops."""
+
+    label: str = ""  # only the loops with this `irkit.label`
+    depth: int | None = None  # only the loops that have this many others around them
+
+    def chosen_loops(
+        self, root: Op, by_default: Callable[[loop.CountedLoop], bool]
+    ) -> list[loop.CountedLoop]:
+        """Inner loops come first, so that rebuilding one leaves the rest of the list valid."""
+        loops = root.walk(loop.CountedLoop)[::-1]
+        if self.label:
+            loops = [op for op in loops if op.attributes.get(LABEL) == to_attribute(self.label)]
+        if self.depth is not None:
+            loops = [op for op in loops if _depth_of(op) == self.depth]
+        return loops if self.label or self.depth is not None else list(filter(by_default, loops))
+
+
+def _depth_of(op: Op) -> int:
+    return sum(isinstance(outer, loop.CountedLoop) for outer in op.ancestors())
+
+
+def is_outermost(op: loop.CountedLoop) -> bool:
+    return _depth_of(op) == 0
+
+
+def is_innermost(op: loop.CountedLoop) -> bool:
+    return len(op.walk(loop.CountedLoop)) == 1
+
+
+def trip_count(bounds: Range) -> int | None:
+    lower, upper, step = bounds
+    if isinstance(span := upper - lower, int) and isinstance(step, int) and step > 0:
+        return max(int(ceildiv(span, step)), 0)
+    return None
+
+
+def why_not_signed_for(op: loop.CountedLoop) -> str | None:
+    if not isinstance(op, loop.For):
+        return f"it is a '{op.name}', not a 'loop.for'"
+    if op.unsigned:
+        return "it compares its counter as unsigned"
+    step = op.ranges[0][2]
+    return "its step is not positive" if isinstance(step, int) and step <= 0 else None
+
+
+def index_range(b: Builder, op: loop.For) -> Range:
+    """The range of a loop as indices, whatever type of integer it counts in."""
+    (bounds,) = op.ranges
+    values = dict.fromkeys(value for bound in bounds for value in variables(bound))
+    casts = {
+        value: variable(b.value(arith.IndexCast, value, result=index))
+        for value in values
+        if value.type is not index
+    }
+    lower, upper, step = (substitute(bound, casts) for bound in bounds)
+    return lower, upper, step
+
+
+def counter_at(b: Builder, op: loop.For, at: Expr) -> Value:
+    """An index as a value of the type that a loop counts in."""
+    if isinstance(at, int):
+        return arith.constant(b, at, op.lower.type)
+    value = affine.materialize(b, at)
+    return (
+        value if op.lower.type is index else b.value(arith.IndexCast, value, result=op.lower.type)
+    )
+
+
+def iteration(b: Builder, op: loop.For, at: Expr, carried: Sequence[Value]) -> Sequence[Value]:
+    """A copy of the body of a loop, for one value of its counter."""
+    return b.inline(op.body.block, [counter_at(b, op, at), *carried])
+
+
+def copy_over(b: Builder, op: loop.For, bounds: Range, inits: Sequence[Value]) -> loop.For:
+    """A copy of a loop that covers another range."""
+    operands = [*(counter_at(b, op, bound) for bound in bounds), *inits]
+    copy = b.insert(op.clone())
+    copy.set_operands(operands)
+    return copy
+
+
+def whole_steps(b: Builder, span: Expr, step: Expr) -> Expr:
+    """The largest multiple of `step` that fits into `span`, or 0 if that is negative."""
+    if isinstance(span, int):
+        span = max(span, 0)
+    else:
+        map, values = affine.as_map([span, 0])
+        span = variable(b.value(affine.Max, values, map=map))
+    if isinstance(step, int):
+        return span // step * step
+    # Affine maps divide by constants only.
+    return span - variable(b.value(arith.RemSI, *affine.materialize_all(b, [span, step])))
