@@ -19,8 +19,15 @@ KERNEL = "irkit.kernel"
 CONSTANT = "irkit.constant"
 """On an argument of a kernel: every call passes a constant, so its layout can be chosen freely."""
 
+SIZED = "irkit.sized"
+"""On a kernel and its calls: the first arguments are the dynamic sizes of the results, in order."""
+
 RESULT = "bufferize.result"
 """On an argument: a buffer that the function fills, in place of returning a tensor."""
+
+OWNS_BUFFERS = "irkit.owns_buffers"
+"""On a loop, branch or call: each memref that it gives, to its regions or as a result, is a fresh
+buffer that the receiver frees or passes on."""
 
 WORKSPACE = "irkit.workspace"
 """On the last argument: bytes that the function may use as it likes during a call."""

@@ -1,19 +1,40 @@
 """The run-time sizes of tensors and buffers, as expressions."""
 
-from irkit.dialects import affine, arith, loop, memref, tensor, vector
+from collections.abc import Iterable
+
+from irkit.dialects import affine, arith, func, loop, memref, tensor, vector
+from irkit.dialects.conventions import SIZED
 from irkit.dialects.linalg import Structured
-from irkit.dialects.views import Sliced, kept_axes
-from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Value
+from irkit.dialects.views import Expansion, Reshape, Sliced, kept_axes
+from irkit.ir import DYNAMIC, Block, Builder, Expr, MemRefType, Op, ShapedType, Value
 from irkit.ir.affine import variable
 from irkit.ir.types import index
 
 
 def sizes_of(b: Builder, value: Value) -> tuple[Expr, ...]:
-    """The size of each axis. A `dim` op is built only where the IR does not already say."""
+    """The size of each axis. Asking twice gives equal expressions, but for products."""
     if value.shaped_type.is_static:
         return value.shape
-    while origin := destination_of(value):
-        value = origin
+    origin = value
+    while earlier := destination_of(origin):
+        origin = earlier
+    stated = _stated_sizes(b, origin) or [
+        variable(dim_of(origin, axis)) if size == DYNAMIC else size
+        for axis, size in enumerate(origin.shape)
+    ]
+    # The answer has a number exactly where the type has one, so that types built from it agree.
+    return tuple(
+        size if size != DYNAMIC else _as_dynamic(b, expr)
+        for size, expr in zip(value.shape, stated, strict=True)
+    )
+
+
+def _as_dynamic(b: Builder, size: Expr) -> Expr:
+    return variable(affine.materialize(b, size)) if isinstance(size, int) else size
+
+
+def _stated_sizes(b: Builder, value: Value) -> tuple[Expr, ...] | None:
+    """The sizes that follow from the op that made `value`."""
     match op := value.owner:
         case Sliced() if (kept := kept_axes(op.static_sizes, value.shape)) is not None:
             return tuple(op.slice.sizes[axis] for axis in kept)
@@ -21,11 +42,53 @@ def sizes_of(b: Builder, value: Value) -> tuple[Expr, ...]:
             return affine.mixed(value.shape, op.dynamic_sizes)
         case memref.View():
             return affine.mixed(value.shape, op.sizes)
-    dim = memref.Dim if isinstance(value.type, MemRefType) else tensor.Dim
-    return tuple(
-        variable(b.value(dim, value, arith.constant(b, axis, index))) if size == DYNAMIC else size
-        for axis, size in enumerate(value.shape)
-    )
+        case Expansion():
+            return op.output_sizes
+        case Reshape():
+            fine = sizes_of(b, op.source)
+            return tuple(product(b, (fine[axis] for axis in group)) for group in op.reassociation)
+        case tensor.Cast() | memref.Cast() if isinstance(op.source.type, ShapedType):
+            return sizes_of(b, op.source)
+        case tensor.Pad():
+            low, high = affine.mixed(op.static_low, op.low), affine.mixed(op.static_high, op.high)
+            return tuple(map(sum, zip(low, sizes_of(b, op.source), high, strict=True)))
+        case tensor.Concat():
+            first, *others = (list(sizes_of(b, part)) for part in op.inputs)
+            first[op.axis] += sum(sizes[op.axis] for sizes in others)
+            return tuple(first)
+        case func.Call() if SIZED in op.attributes:
+            earlier = sum(result.shape.count(DYNAMIC) for result in op.results[: value.index])
+            return affine.mixed(value.shape, op.arguments[earlier:])
+    return None
+
+
+def dim_of(value: Value, axis: int) -> Value:
+    """The one `dim` op for an axis. It stands right after `value`, and so serves every user."""
+    assert value.block, "the value is in no block"
+    kind = memref.Dim if isinstance(value.type, MemRefType) else tensor.Dim
+    first = op = value.block.first if isinstance(value.owner, Block) else value.owner.next
+    while isinstance(op, arith.Constant | tensor.Dim | memref.Dim):
+        if isinstance(op, kind) and op.source is value and arith.constant_value(op.axis) == axis:
+            return op.result
+        op = op.next
+    b = Builder(value.block, first)
+    return b.value(kind, value, arith.constant(b, axis, index))
+
+
+def product(b: Builder, sizes: Iterable[Expr]) -> Expr:
+    """A product of two unknown sizes is not affine, so it gets an op of its own."""
+    number, unknown = 1, []
+    for size in sizes:
+        if isinstance(size, int):
+            number *= size
+        else:
+            unknown.append(size)
+    if len(unknown) < 2:
+        return unknown[0] * number if unknown else number
+    total, *others = affine.materialize_all(b, unknown)
+    for other in others:
+        total = b.value(arith.MulI, total, other)
+    return variable(total) * number
 
 
 def destination_of(value: Value) -> Value | None:
@@ -38,8 +101,24 @@ def destination_of(value: Value) -> Value | None:
         case vector.TransferWrite():
             return op.base
         case loop.For() | loop.Forall():
-            return op.inits[value.index]
+            return _initial_value(op, value.index)
     parent = value.owner.parent_op
     if isinstance(parent, loop.For | loop.Forall) and value in parent.carried:
-        return parent.inits[parent.carried.index(value)]
+        return _initial_value(parent, parent.carried.index(value))
     return None
+
+
+def _initial_value(op: loop.For | loop.Forall, position: int) -> Value | None:
+    """What a loop starts with, unless an iteration may pass on something of another shape."""
+    end, carried = op.body.block.last, op.carried[position]
+    if isinstance(end, loop.Yield) and not is_update_of(end.values[position], carried):
+        return None
+    return op.inits[position]
+
+
+def is_update_of(value: Value, earlier: Value) -> bool:
+    """Whether `value` is `earlier`, or comes from it by updates that keep its shape."""
+    current: Value | None = value
+    while current and current is not earlier and isinstance(current.owner, Op):
+        current = destination_of(current)
+    return current is earlier

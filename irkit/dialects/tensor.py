@@ -344,14 +344,19 @@ def insert_slice(b: Builder, source: Value, dest: Value, box: Slice) -> Value:
     return b.value(InsertSlice, source, dest, **box.parts(b))
 
 
-def pad(b: Builder, source: Value, low: Sequence[int], high: Sequence[int], value: Value) -> Value:
+def pad(
+    b: Builder, source: Value, low: Sequence[Expr], high: Sequence[Expr], value: Value
+) -> Value:
     if not any(low) and not any(high):
         return source
     body = Block([index] * len(low))
     b.inside(body).op(Yield, value)
-    extents = zip(source.shape, low, high, strict=True)
-    type = source.shaped_type.with_shape(map(_total, extents))
-    return b.value(Pad, source, static_low=low, static_high=high, body=body, result=type)
+    before, after = affine.static_part(low), affine.static_part(high)
+    type = source.shaped_type.with_shape(map(_total, zip(source.shape, before, after, strict=True)))
+    margins = affine.dynamic_part(b, low), affine.dynamic_part(b, high)
+    return b.value(
+        Pad, source, *margins, static_low=before, static_high=after, body=body, result=type
+    )
 
 
 def reshape(b: Builder, source: Value, shape: Sequence[int]) -> Value:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from irkit.dialects import func, memref, shapes, tensor
-from irkit.dialects.views import Slice, View
+from irkit.dialects.views import Reshape, Slice, View
 from irkit.ir import Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
 from irkit.passes.buffers.timeline import Timeline
 from irkit.passes.linalg.extents import upper_bound
@@ -43,6 +43,7 @@ class Buffers:
         self.globals = globals  # the symbol of each constant
         self.timeline = Timeline(function)
         self.values: dict[Value, Value] = {}  # from the function on tensors to the one on buffers
+        self.owned: set[Value] = set()  # buffers that came from a loop, a branch or a call
         self._tenants: dict[Value, list[Value]] = {}  # the tensors in each allocation
         self._slices: dict[Value, tuple[Value, Slice]] = {}  # how each subview was cut
 
@@ -79,12 +80,30 @@ class Buffers:
         """A buffer for `op` to update `dest` in."""
         buffer = self[dest]
         root = memref.root_buffer(buffer)
-        if root.defined_by(memref.Allocation) and not self._is_still_read(op, dest, root):
+        if (root.defined_by(memref.Allocation) or root in self.owned) and not self._is_still_read(
+            op, dest, root
+        ):
             return buffer
         fresh = allocate_like(b, buffer)
         if keeps_contents and not dest.defined_by(tensor.Empty):
             b.op(memref.Copy, buffer, fresh)
         return fresh
+
+    def hand_over(self, b: Builder, values: Sequence[Value]) -> list[Value]:
+        """What the end of a block passes on for `values`: each tensor in a buffer of its own."""
+        given: set[Value] = set()
+        passed = []
+        for value in values:
+            buffer = root = self[value]
+            if isinstance(value.type, TensorType):
+                while isinstance(root.owner, Reshape | memref.Cast):
+                    root = root.owner.source
+                is_owned = root.defined_by(memref.Alloc) or root in self.owned
+                if not is_owned or root.block is not b.block or root in given:
+                    buffer = dense_copy(b, buffer)
+                given.add(root)
+            passed.append(buffer)
+        return passed
 
     def _is_still_read(self, op: Op, dest: Value, root: Value) -> bool:
         now, timeline = self.timeline.start[op], self.timeline

@@ -1,41 +1,54 @@
-"""Loops and branches on buffers. A tensor that a loop carries stays in one buffer throughout."""
+"""Loops and branches on buffers.
+
+A tensor that passes through one either has a home, a buffer that it stays in throughout, or, if
+its size may change on the way, travels as a memref that its receiver owns.
+"""
 
 from collections.abc import Sequence
 
-from irkit.dialects import affine, loop, memref, shapes, tensor
+from irkit.dialects import affine, conventions, loop, memref, tensor
+from irkit.dialects.shapes import is_update_of
 from irkit.ir import Block, Builder, Op, Region, Value
-from irkit.passes.buffers.buffers import Buffers, dense_copy
-from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, static_buffer
+from irkit.ir.attributes import UnitAttr
+from irkit.passes.buffers.buffers import Buffers, buffer_type, dense_copy
+from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor
 
 Homes = Sequence[Value | None]
-"""For each value that a region takes or passes on, its buffer, or None if it is no tensor."""
+"""For each value that a region takes or passes on, its home, or None if it travels as a value."""
 
 
-def _claim(b: Builder, op: Op, inits: Sequence[Value], buffers: Buffers) -> Homes:
-    return [buffers.writable(b, op, init) if is_tensor(init) else None for init in inits]
+def _claim(b: Builder, op: Op, init: Value, keeps_size: bool, buffers: Buffers) -> Value | None:
+    has_home = is_tensor(init) and (keeps_size or init.shaped_type.is_static)
+    return buffers.writable(b, op, init) if has_home else None
 
 
-def _fresh(b: Builder, op: Op) -> Homes:
-    return [static_buffer(b, result, op) if is_tensor(result) else None for result in op.results]
+def _fresh(b: Builder, value: Value) -> Value | None:
+    if is_tensor(value) and value.shaped_type.is_static:
+        return memref.alloc(b, value.shape, value.shaped_type.element)
+    return None
 
 
-def _merge(homes: Homes, others: Sequence[Value]) -> list[Value]:
-    remaining = iter(others)
-    return [home or next(remaining) for home in homes]
+def _travellers(values: Sequence[Value], homes: Homes) -> list[Value]:
+    return [value for value, home in zip(values, homes, strict=True) if not home]
 
 
-def _non_tensors(values: Sequence[Value]) -> list[Value]:
-    return [value for value in values if not is_tensor(value)]
+def _receive(
+    old: Sequence[Value], homes: Homes, new: Sequence[Value], buffers: Buffers
+) -> list[Value]:
+    pairs = zip(_travellers(old, homes), new, strict=True)
+    buffers.owned.update(buffer for value, buffer in pairs if is_tensor(value))
+    arrivals = iter(new)
+    return [home or next(arrivals) for home in homes]
 
 
 def _convert_block(b: Builder, old: Block, entry: Homes, exit: Homes, buffers: Buffers) -> Block:
-    """Tensors pass in and out through their homes, and not as arguments and operands."""
-    new = Block(value.type for value in _non_tensors(old.arguments))
+    new = Block(buffer_type(value.type) for value in _travellers(old.arguments, entry))
     b = b.inside(new)
-    buffers.bind_all(old.arguments, _merge(entry, new.arguments))
+    buffers.bind_all(old.arguments, _receive(old.arguments, entry, new.arguments, buffers))
     bufferize_ops(b, old.without_terminator(), buffers)
 
     end = old.terminator
+    passed = buffers.hand_over(b, _travellers(end.operands, exit))
     moves = [
         (buffers[value], home)
         for value, home in zip(end.operands, exit, strict=True)
@@ -44,49 +57,70 @@ def _convert_block(b: Builder, old: Block, entry: Homes, exit: Homes, buffers: B
     overwritten = {memref.root_buffer(home) for _, home in moves}
     staged = [dense_copy(b, s) if memref.root_buffer(s) in overwritten else s for s, _ in moves]
     for source, (_, home) in zip(staged, moves, strict=True):
-        if not home.shaped_type.is_static and not _keeps_its_size(end, home, buffers):
-            raise end.error("passes on a tensor whose size may change, which is not supported")
         b.op(memref.Copy, source, home)
-    b.insert(type(end)(buffers.all(_non_tensors(end.operands)), (), end.attributes))
+    b.insert(type(end)(passed, (), end.attributes))
     return new
 
 
-def _keeps_its_size(end: Op, home: Value, buffers: Buffers) -> bool:
-    """Whether `end` passes on an updated version of the tensor that lives in `home`."""
-    for value in filter(is_tensor, end.operands):
-        while (earlier := shapes.destination_of(value)) and buffers[value] is not home:
-            value = earlier
-        if buffers[value] is home:
-            return True
-    return False
+def _starting(b: Builder, inits: Sequence[Value], homes: Homes, buffers: Buffers) -> list[Value]:
+    return [
+        dense_copy(b, buffers[init]) if is_tensor(init) else buffers[init]
+        for init in _travellers(inits, homes)
+    ]
 
 
-def _rebuild(op: Op, b: Builder, buffers: Buffers, blocks: Sequence[Block]) -> Sequence[Value]:
-    operands = buffers.all(_non_tensors(op.operands))
-    types = [result.type for result in _non_tensors(op.results)]
-    return b.insert(type(op)(operands, types, op.attributes, map(Region, blocks))).results
+def _rebuild(
+    op: Op, b: Builder, operands: list[Value], blocks: list[Block], homes: Homes, buffers: Buffers
+) -> Sequence[Value]:
+    types = [buffer_type(result.type) for result in _travellers(op.results, homes)]
+    new = b.insert(type(op)(operands, types, op.attributes, map(Region, blocks)))
+    results = _receive(op.results, homes, new.results, buffers)
+    if not buffers.owned.isdisjoint([*new.results, *blocks[0].arguments]):
+        new.attributes[conventions.OWNS_BUFFERS] = UnitAttr()
+    return results
 
 
 @bufferize.register
 def _for(op: loop.For, b: Builder, buffers: Buffers) -> Sequence[Value]:
-    homes = _claim(b, op, op.inits, buffers)
+    keeps_size = map(is_update_of, op.body.block.terminator.operands, op.carried)
+    homes = [_claim(b, op, *each, buffers) for each in zip(op.inits, keeps_size, strict=True)]
+    operands = [
+        *buffers.all([op.lower, op.upper, op.step]),
+        *_starting(b, op.inits, homes, buffers),
+    ]
     body = _convert_block(b, op.body.block, [None, *homes], homes, buffers)
-    return _merge(homes, _rebuild(op, b, buffers, [body]))
+    return _rebuild(op, b, operands, [body], homes, buffers)
 
 
 @bufferize.register
 def _if(op: loop.If, b: Builder, buffers: Buffers) -> Sequence[Value]:
-    homes = _fresh(b, op)
+    homes = [_fresh(b, result) for result in op.results]
     blocks = [_convert_block(b, region.block, [], homes, buffers) for region in op.regions]
-    return _merge(homes, _rebuild(op, b, buffers, blocks))
+    return _rebuild(op, b, [buffers[op.condition]], blocks, homes, buffers)
 
 
 @bufferize.register
 def _while(op: loop.While, b: Builder, buffers: Buffers) -> Sequence[Value]:
-    first, second = _claim(b, op, op.inits, buffers), _fresh(b, op)
-    before = _convert_block(b, op.before.block, first, [None, *second], buffers)
-    after = _convert_block(b, op.after.block, second, first, buffers)
-    return _merge(second, _rebuild(op, b, buffers, [before, after]))
+    """A tensor that the condition only passes on has the same home in both regions."""
+    before, after = op.before.block, op.after.block
+    passed = before.terminator.operands[1:]
+    first: list[Value | None] = []
+    second: dict[int, Value | None] = {}
+    for init, argument, update in zip(
+        op.inits, before.arguments, after.terminator.operands, strict=True
+    ):
+        position = passed.index(argument) if argument in passed else None
+        keeps_size = position is not None and is_update_of(update, after.arguments[position])
+        first.append(_claim(b, op, init, keeps_size, buffers))
+        if position is not None:
+            second[position] = first[-1]
+    homes = [second.get(result.index) or _fresh(b, result) for result in op.results]
+    operands = _starting(b, op.inits, first, buffers)
+    blocks = [
+        _convert_block(b, before, first, [None, *homes], buffers),
+        _convert_block(b, after, homes, first, buffers),
+    ]
+    return _rebuild(op, b, operands, blocks, homes, buffers)
 
 
 @bufferize.register

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
-from irkit.dialects import affine, func, linalg, memref, tensor, vector
-from irkit.ir import Block, Builder, Op, Region, TensorType, Value
+from irkit.dialects import affine, conventions, func, linalg, memref, tensor, vector
+from irkit.ir import Block, Builder, Op, Region, TensorType, Type, Value
+from irkit.ir.attributes import UnitAttr
 from irkit.ir.types import UnrankedTensorType
 from irkit.passes.buffers.buffers import Buffers, allocate, buffer_type, dense_copy
 
@@ -139,13 +140,22 @@ def _call(op: func.Call, b: Builder, buffers: Buffers) -> Sequence[Value]:
         buffers[old] if buffers[old].type is buffer_type(old.type) else dense_copy(b, buffers[old])
         for old in op.arguments
     ]
-    outputs = {old: static_buffer(b, old, op) for old in op.outputs if is_tensor(old)}
+    if returns_buffers(op, [result.type for result in op.results]):
+        types = [buffer_type(result.type) for result in op.results]
+        call = b.insert(func.Call(arguments, types, op.attributes))
+        call.attributes[conventions.OWNS_BUFFERS] = UnitAttr()
+        buffers.owned.update(new for new in call.results if is_tensor(op.results[new.index]))
+        return call.results
+    sizes = iter(arguments)
+    outputs = {
+        old: memref.alloc(b, affine.mixed(old.shape, sizes), old.shaped_type.element)
+        for old in filter(is_tensor, op.results)
+    }
     scalars = iter(_copy(op, b, buffers, [*arguments, *outputs.values()]).results)
     return [outputs.get(old) or next(scalars) for old in op.outputs]
 
 
-def static_buffer(b: Builder, value: Value, op: Op) -> Value:
-    """A buffer for a tensor that `op` has yet to compute."""
-    if not value.shaped_type.is_static:
-        raise op.error(f"has a result of dynamic size, {value.type}, which is not supported")
-    return memref.alloc(b, value.shape, value.shaped_type.element)
+def returns_buffers(op: func.Func | func.Call, results: Sequence[Type]) -> bool:
+    """Whether the callee allocates the results, because the caller cannot know all their sizes."""
+    is_dynamic = any(isinstance(type, TensorType) and not type.is_static for type in results)
+    return is_dynamic and conventions.SIZED not in op.attributes

@@ -11,7 +11,8 @@ becomes
       return
 
 A function never writes to its tensor arguments, and its caller provides the memory for its results.
-Slices and reshapes become views, and constants become globals.
+Where the caller cannot know their sizes, the function returns fresh buffers instead. Slices and
+reshapes become views, and constants become globals.
 """
 
 from collections.abc import Sequence
@@ -19,13 +20,13 @@ from collections.abc import Sequence
 from irkit.dialects import arith, conventions, func, memref
 from irkit.dialects.builtin import Module
 from irkit.dialects.views import Reshape
-from irkit.ir import Attribute, Block, Builder, Op, Value
+from irkit.ir import DYNAMIC, Attribute, Block, Builder, Op, Value
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.ir.types import UnrankedTensorType
 from irkit.passes.buffers import control_flow  # noqa: F401  (registers its conversions)
 from irkit.passes.buffers.buffers import Buffers, buffer_type
-from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor
+from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, returns_buffers
 from irkit.passes.kernels.decompose_pad_and_concat import DecomposePadAndConcat
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -82,15 +83,14 @@ def _bufferize_function(function: func.Func, globals: dict[Attribute, str]) -> N
     b.location = end.location
     attributes = [function.argument_attributes(argument.index) for argument in old.arguments]
     outputs, kept = [], []
+    allocates = returns_buffers(function, function.function_type.results)
     for position, value in enumerate(end.operands):
-        if not is_tensor(value):
+        if allocates or not is_tensor(value):
             kept.append(position)
             continue
-        if not value.shaped_type.is_static:
-            raise end.error(f"returns a tensor of dynamic size, {value.type}: give static shapes")
         outputs.append(b.op(memref.Copy, buffers[value], new.add_argument(buffer_type(value.type))))
         attributes.append(function.result_attributes(position) | {conventions.RESULT: UnitAttr()})
-    b.op(func.Return, [buffers[end.operands[position]] for position in kept])
+    b.op(func.Return, buffers.hand_over(b, [end.operands[position] for position in kept]))
     for copy in outputs:
         _compute_in_result(copy)
 
@@ -110,7 +110,10 @@ def _compute_in_result(copy: memref.Copy) -> None:
         reshapes.append(reshape)
         source = reshape.source
     allocation = source.defined_by(memref.Alloc)
-    if not allocation or allocation.parent is not copy.parent or allocation.dynamic_sizes:
+    lacks_sizes = any(
+        isinstance(op, memref.CollapseShape) and DYNAMIC in op.source.shape for op in reshapes
+    )
+    if not allocation or allocation.parent is not copy.parent or lacks_sizes:
         return
     b = Builder.before(allocation)
     for reshape in reshapes:

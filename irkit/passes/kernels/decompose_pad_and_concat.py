@@ -16,6 +16,7 @@ import math
 from collections.abc import Sequence
 
 from irkit.dialects import affine, linalg, shapes, tensor
+from irkit.dialects.reshaping import cast
 from irkit.dialects.views import Slice
 from irkit.ir import AffineMap, Builder, Expr, Op, Value
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
@@ -38,9 +39,9 @@ def decompose_pad(op: tensor.Pad, rewriter: Rewriter) -> Value:
     else:
         padded = _generate(rewriter, op, padded)
     padded = _write_into(rewriter, source, padded, Slice.of(low, inner))
-    if is_static:
+    if padded.shaped_type.rank != op.result.shaped_type.rank:
         return tensor.reshape(rewriter, padded, op.result.shape)
-    return _as_result_of(rewriter, op, padded)
+    return cast(rewriter, padded, op.result.shape)
 
 
 def _merge_unpadded_tail(
@@ -90,7 +91,7 @@ def decompose_concat(op: tensor.Concat, rewriter: Rewriter) -> Value:
     for value, part in zip(op.inputs, parts, strict=True):
         joined = _write_into(rewriter, value, joined, Slice.of(offsets, part))
         offsets[op.axis] += part[op.axis]
-    return _as_result_of(rewriter, op, joined)
+    return cast(rewriter, joined, op.result.shape)
 
 
 def _write_into(b: Builder, source: Value, whole: Value, box: Slice) -> Value:
@@ -110,11 +111,6 @@ def _can_write_anywhere(producer: linalg.Generic, b: Builder) -> bool:
     (result, *others) = producer.results
     is_private = not others and sum(result.users.values()) == 1 and producer.parent is b.block
     return is_private and bool(producer.outputs[0].defined_by(tensor.Empty))
-
-
-def _as_result_of(b: Builder, op: Op, value: Value) -> Value:
-    type = op.results[0].type
-    return value if value.type is type else b.value(tensor.Cast, value, result=type)
 
 
 @register_pass("decompose-pad-and-concat")

@@ -14,14 +14,16 @@ import math
 import re
 from collections.abc import Sequence
 
-from irkit.dialects import arith, conventions, func, linalg, tensor
+from irkit.dialects import affine, arith, conventions, func, linalg, tensor
 from irkit.dialects.builtin import Module
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Reshape
 from irkit.ir import Block, Builder, Op, ShapedType, Value
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.location import KEEP_NODE_NAMES, fused
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.passes.kernels.grouping import can_be_kernel, kernel_ending_in
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -35,7 +37,7 @@ def _is_free(op: Op) -> bool:
         case arith.Constant():
             return not isinstance(op.result.type, ShapedType)
         case tensor.Empty() | tensor.ExtractSlice():
-            return op.result.shaped_type.is_static
+            return True
         case linalg.Fill():
             return can_be_kernel(op) and bool(op.outputs[0].defined_by(tensor.Empty))
         case Reshape():  # a slice would have to be copied to be passed
@@ -63,7 +65,11 @@ def _copy_into(body: Block, op: Op, group: Sequence[Op], copies: dict[Value, Val
 def _outline(root: Op, taken_names: set[str]) -> func.Func:
     """Replace the group that ends in `root` by a call of a new function."""
     group, body, copies = kernel_ending_in(root), Block(), dict[Value, Value]()
-    passed = _copy_into(body, root, group, copies)
+    b = Builder.before(root)
+    sizes = [size for each in root.results for size in affine.dynamic_part(b, sizes_of(b, each))]
+    for size in sizes:
+        copies.setdefault(size, body.add_argument(size.type))
+    passed = [*sizes, *_copy_into(body, root, group, copies)]
     Builder(body, None, root.location).op(func.Return, [copies[value] for value in root.results])
 
     kernel = func.Func.around(unique_name(_name(group), taken_names), body, private=True)
@@ -71,10 +77,12 @@ def _outline(root: Op, taken_names: set[str]) -> func.Func:
     kernel.location = fused(op.location for op in body if not _is_free(op))
     kernel.attributes[conventions.KERNEL] = UnitAttr()
     kernel.arg_attrs = func.dictionaries(
-        [{conventions.CONSTANT: UnitAttr()} if v.defined_by(arith.Constant) else {} for v in passed]
+        [{conventions.CONSTANT: UnitAttr()} if _is_weight(v) else {} for v in passed]
     )
 
-    call = func.call(Builder.before(root), kernel, passed)
+    call = func.call(b, kernel, passed)
+    if sizes:
+        kernel.attributes[conventions.SIZED] = call.attributes[conventions.SIZED] = UnitAttr()
     if nodes := kernel.location.nodes:
         kernel.attributes[conventions.NODES] = to_attribute(nodes)
         call.attributes[conventions.NODES] = to_attribute(nodes)
@@ -84,10 +92,15 @@ def _outline(root: Op, taken_names: set[str]) -> func.Func:
     return kernel
 
 
+def _is_weight(value: Value) -> bool:
+    return isinstance(value.type, ShapedType) and value.defined_by(arith.Constant) is not None
+
+
 def _name(group: Sequence[Op]) -> str:
     """A C identifier, after the graph node behind the op that does the most work."""
     heaviest = max(
-        group, key=lambda op: math.prod(op.extents) if isinstance(op, linalg.Structured) else 0
+        group,
+        key=lambda op: math.prod(extents_assumed(op)) if isinstance(op, linalg.Structured) else 0,
     )
     nodes = heaviest.location.nodes
     words = re.findall(r"[A-Za-z0-9]+", nodes[-1] if nodes else "")

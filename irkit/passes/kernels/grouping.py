@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from irkit.dialects import linalg, tensor
 from irkit.ir import Effect, Op, Value, remark
 from irkit.ir.affine import dims
-from irkit.passes.linalg.restructure import accesses, is_static_on_tensors
+from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
 
 # The values that pass between the ops of a row must stay in cache for sharing a kernel to pay.
 MAX_ROW_ELEMENTS = 64 * 1024
@@ -26,9 +27,9 @@ MAX_ROW_OPS = 32
 
 def can_be_kernel(op: Op) -> bool:
     if isinstance(op, linalg.Structured):
-        return is_static_on_tensors(op) and op.effect is Effect.NONE
+        return has_work_on_tensors(op) and op.effect is Effect.NONE
     if isinstance(op, tensor.Pad | tensor.Concat):
-        return op.result.shaped_type.is_static and op.effect is Effect.NONE
+        return op.effect is Effect.NONE
     return False
 
 
@@ -81,7 +82,7 @@ def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
             remark("reduction not fused: its user moves its last axis", producer.location)
         else:
             candidates.append(producer)
-    return max(candidates, key=lambda producer: math.prod(producer.extents), default=None)
+    return max(candidates, key=lambda producer: math.prod(extents_assumed(producer)), default=None)
 
 
 def _is_row_reduction(op: linalg.Structured) -> bool:
@@ -111,15 +112,20 @@ def _joins_rows(
     reads = (access for op in group for access in accesses(op) if access.value.owner is producer)
     if any(access.indices[:row_loops] != dims(row_loops) for access in reads):
         return False
-    is_epilogue = (under := _reduction_under(producer)) and not _is_row_reduction(under)
-    return _works_by_rows(producer, row_loops) and not is_epilogue
+    return _works_by_rows(producer, row_loops) and not is_epilogue(producer)
+
+
+def is_epilogue(op: linalg.Structured) -> bool:
+    """Whether `op` can finish the results of a product or a window while they are in registers."""
+    reduction = _reduction_under(op)
+    return reduction is not None and not _is_row_reduction(reduction)
 
 
 def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
     return (
         op.output_maps[0].results[:row_loops] == dims(row_loops)
         and (_is_row_reduction(op) or not op.reduction_loops)
-        and math.prod(op.extents[row_loops:]) <= MAX_ROW_ELEMENTS
+        and math.prod(extents_assumed(op)[row_loops:]) <= MAX_ROW_ELEMENTS
     )
 
 

@@ -7,17 +7,17 @@ fewer remainders. Ops of one block that pass a tensor to each other merge the sa
 reshape comes between them.
 """
 
-import math
 from collections.abc import Sequence
 
 from irkit.dialects import linalg, tensor
-from irkit.ir import Block, Builder, Expr, Op, Value
+from irkit.dialects.shapes import product
+from irkit.ir import DYNAMIC, Block, Builder, Expr, Op, Value
 from irkit.ir.affine import as_dim, dim, dims_in
 from irkit.passes.linalg.restructure import (
     ABSORB_RESHAPES,
     Access,
     accesses,
-    is_static_on_tensors,
+    has_work_on_tensors,
     over_other_loops,
 )
 from irkit.rewrite import Pass, apply_greedily, register_pass
@@ -31,6 +31,8 @@ def _seams(op: linalg.Generic, loop: int) -> list[Seam] | None:
     pair = (dim(loop), dim(loop + 1))
     if op.iterators[loop] != op.iterators[loop + 1]:
         return None
+    if op.reduction_loops and DYNAMIC in op.extents[loop : loop + 2]:
+        return None  # a register tile fits a static extent better than a multiple of it
     if any(index.loop in (loop, loop + 1) for index in op.walk(linalg.Index)):
         return None
     seams = []
@@ -49,7 +51,7 @@ def _is_contiguous(seam: Seam) -> bool:
     if part := value.defined_by(tensor.ExtractSlice):
         box, whole = part.slice, part.source.shape
         is_dense = all(stride == 1 for stride in box.strides) and len(whole) == len(value.shape)
-        return is_dense and box.sizes[axis + 1] == whole[axis + 1]
+        return is_dense and DYNAMIC not in whole[1:] and box.sizes[axis + 1] == whole[axis + 1]
     return not any(isinstance(user, tensor.Pad) for user in value.users)
 
 
@@ -89,17 +91,17 @@ def _collapse(op: linalg.Generic, merging: set[int]) -> None:
     ]
     b, operands = Builder.before(op), []
     for old, new in zip(accesses(op), accesses(op, loops), strict=True):
-        axes, start = [], 0
+        axes, start, sizes = [], 0, old.sizes(b)
         for axis, index in enumerate(old.indices):
             if as_dim(index) not in merging:
-                axes.append((new.indices[axis], math.prod(old.shape[start : axis + 1])))
+                axes.append((new.indices[axis], product(b, sizes[start : axis + 1])))
                 start = axis + 1
         operands.append(old.reshaped(b, axes))
     op.replace_with(over_other_loops(b, op, operands, [op.iterators[i] for i in last], loops))
 
 
 def _collapse_block(block: Block) -> None:
-    ops = [op for op in block if isinstance(op, linalg.Generic) and is_static_on_tensors(op)]
+    ops = [op for op in block if isinstance(op, linalg.Generic) and has_work_on_tensors(op)]
     merges = _agreed_merges(ops)
     for op in ops:
         if merges[op]:
@@ -108,7 +110,7 @@ def _collapse_block(block: Block) -> None:
 
 @register_pass("linalg-collapse-loops")
 class CollapseLoops(Pass):
-    """Merge neighbouring loops of generic ops on static tensors."""
+    """Merge neighbouring loops of generic ops on tensors."""
 
     def run(self, root: Op) -> None:
         for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):

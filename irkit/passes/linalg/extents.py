@@ -4,8 +4,13 @@ import math
 from dataclasses import dataclass
 
 from irkit.dialects import affine, linalg, loop, shapes
-from irkit.ir import Builder, Expr, ShapedType, Value
+from irkit.ir import DYNAMIC, Builder, Expr, ShapedType, Value
 from irkit.ir.affine import as_variable
+
+ASSUMED_EXTENT = 240  # has many divisors, so that no tile size is preferred by accident
+
+# A remainder of unknown size is taken in ever smaller tiles, each this many times smaller.
+REMAINDER_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,11 @@ def extents_of(b: Builder, op: linalg.Structured) -> tuple[Expr, ...]:
     return op.extents_from(sizes)
 
 
+def extents_assumed(op: linalg.Structured) -> list[int]:
+    """The extents to plan for. A loop of unknown length is taken to be a fairly long one."""
+    return [ASSUMED_EXTENT if extent == DYNAMIC else max(extent, 1) for extent in op.extents]
+
+
 def upper_bound(size: Expr) -> int | None:
     """A number that `size` never exceeds, as the tile size is for a partial tile."""
     if isinstance(size, int):
@@ -40,16 +50,24 @@ def peeled(extent: Expr, step: int) -> list[Run]:
     """Runs of whole tiles that together cover `extent`.
 
     A remainder that can have only one size is one tile, in a loop that runs once or not at all.
-    Any other is taken point by point.
+    Any other is taken in smaller and smaller tiles.
     """
     remainders = _remainders(extent, step)
     if remainders == {0}:
         return [Run(0, extent, step, step)]
-    rest = (step, max(remainders)) if remainders and len(remainders - {0}) == 1 else (1, 1)
     bound, end = upper_bound(extent), extent // step * step
-    if bound is not None and bound < step:
-        return [Run(0, extent, *rest)]
-    return [Run(0, end, step, step), Run(end, extent, *rest)]
+    runs = [] if bound is not None and bound < step else [Run(0, end, step, step)]
+    start = end if runs else 0
+    if remainders and len(remainders - {0}) == 1:
+        return [*runs, Run(start, extent, step, max(remainders))]
+    size = 1
+    while size * REMAINDER_RATIO < step:
+        size *= REMAINDER_RATIO
+    while size:
+        end = start + (extent - start) // size * size
+        runs.append(Run(start, end, size, size))
+        start, size = end, size // REMAINDER_RATIO
+    return runs
 
 
 def _remainders(size: Expr, step: int) -> set[int] | None:

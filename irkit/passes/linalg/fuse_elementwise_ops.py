@@ -17,6 +17,7 @@ from irkit.ir import AffineMap, Builder, Effect, Expr, Op, ShapedType, Value
 from irkit.ir.affine import as_dim, dims
 from irkit.ir.elements import DenseAttr
 from irkit.ir.location import fused
+from irkit.passes.kernels.grouping import is_epilogue
 from irkit.passes.linalg.generalize_named_ops import generalize_all_but_fill
 from irkit.passes.linalg.move_reshapes import expand_consumer, expand_producer
 from irkit.passes.linalg.restructure import (
@@ -24,8 +25,8 @@ from irkit.passes.linalg.restructure import (
     Access,
     accesses,
     generic_over,
+    has_work_on_tensors,
     inline_body,
-    is_static_on_tensors,
 )
 from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
 
@@ -69,6 +70,8 @@ def _why_not_fuse(producer: linalg.Generic, op: linalg.Generic, access: Access) 
     work = len(producer.body.block.without_terminator())
     if work and not AffineMap(len(op.iterators), access.indices).is_permutation:
         return "each of its elements would be computed many times"
+    if work and op.reduction_loops and is_epilogue(producer):
+        return "it is of more use as the epilogue of a product"
     if work + len(op.children()) > MAX_BODY_OPS:
         return "the body would grow too large"
     remaining = [other for other in accesses(op) if other != access]
@@ -165,12 +168,12 @@ def _uniform_value(b: Builder, value: Value) -> Value:
 @pattern(linalg.Generic)
 def read_output_as_input(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] | None:
     """An elementwise op that reads its output gets it as an input, where its producer can fuse."""
-    if len(op.results) != 1 or not is_static_on_tensors(op) or op.reduction_loops:
+    if len(op.results) != 1 or not has_work_on_tensors(op) or op.reduction_loops:
         return None
     *inputs, output = accesses(op)
     if not op.reads(len(inputs)) or not op.output_maps[0].is_permutation:
         return None
-    blank = tensor.empty(rewriter, output.shape, output.value.shaped_type.element)
+    blank = tensor.empty(rewriter, output.sizes(rewriter), output.value.shaped_type.element)
     return generic_over(
         rewriter,
         [*inputs, output],

@@ -4,19 +4,23 @@ An op is rebuilt with its loops split to match the finer side of the reshape. Ex
 towards the inputs and collapses towards the results. Loops only ever get finer, so this ends.
 """
 
-import math
 from collections.abc import Sequence
 
 from irkit.dialects import linalg, tensor
+from irkit.dialects.reshaping import reshape
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Groups
-from irkit.ir import AffineMap, Expr, Value
+from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Value
 from irkit.ir.affine import as_dim, dim, dims_in
-from irkit.passes.linalg.restructure import accesses, is_static_on_tensors, over_other_loops
+from irkit.passes.linalg.restructure import accesses, has_work_on_tensors, over_other_loops
 from irkit.rewrite import Rewriter, pattern
 
 # The last axis of a reduction's result fills the vector lanes. Cutting it into pieces that are no
 # multiple of this would idle lanes in the hot loop, which costs more than any fusion gains.
 WHOLE_VECTORS = 16
+
+Splits = dict[int, tuple[int, ...]]
+"""For each loop to be split, the axes of the finer shape that it becomes."""
 
 
 @pattern(tensor.ExpandShape)
@@ -27,15 +31,19 @@ def expand_producer(op: tensor.ExpandShape, rewriter: Rewriter) -> Value | None:
     if not (producer and feeds_generic and op.source.sole_user and len(producer.results) == 1):
         return None
     splits_lanes = op.reassociation and len(op.reassociation[-1]) > 1
-    if producer.reduction_loops and splits_lanes and op.result.shape[-1] % WHOLE_VECTORS:
+    if producer.reduction_loops and splits_lanes and not _fills_vectors(op.result.shape[-1]):
         rewriter.decline("not moved above a reduction, whose vector lanes it would split")
         return None
-    factors = _factors(producer, producer.output_maps[0], op.result, op.reassociation)
-    if not factors:
+    splits = _splits(producer, producer.output_maps[0], op.result, op.reassociation)
+    if not splits:
         return None
     rewriter.location = producer.location
-    (result,) = _split_loops(rewriter, producer, factors)
-    return tensor.reshape(rewriter, result, op.result.shape)
+    (result,) = _split_loops(rewriter, producer, splits, op.result)
+    return reshape(rewriter, result, sizes_of(rewriter, op.result))
+
+
+def _fills_vectors(size: int) -> bool:
+    return size != DYNAMIC and size % WHOLE_VECTORS == 0
 
 
 @pattern(linalg.Generic)
@@ -48,42 +56,41 @@ def expand_consumer(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] |
         if not (collapse and collapse.source.defined_by(linalg.Generic)):
             continue
         is_only_use = value.sole_user and collapse.source.sole_user
-        if is_only_use and (factors := _factors(op, map, collapse.source, collapse.reassociation)):
-            return _split_loops(rewriter, op, factors)
+        if is_only_use and (splits := _splits(op, map, collapse.source, collapse.reassociation)):
+            return _split_loops(rewriter, op, splits, collapse.source)
     return None
 
 
-def _factors(
-    op: linalg.Generic, map: AffineMap, fine: Value, groups: Groups
-) -> list[list[int]] | None:
-    """What each loop splits into if the operand with `map` takes the shape of `fine`."""
-    is_static = is_static_on_tensors(op) and fine.shaped_type.is_static
-    if not is_static or map.positions is None or 1 in fine.shape:
+def _splits(op: linalg.Generic, map: AffineMap, fine: Value, groups: Groups) -> Splits | None:
+    """How the loops split if the operand with `map` takes the shape of `fine`, if they can."""
+    if not has_work_on_tensors(op) or map.positions is None or 1 in fine.shape:
         return None
-    factors = [[extent] for extent in op.extents]
-    for loop, group in zip(map.positions, groups, strict=True):
-        factors[loop] = [fine.shape[axis] for axis in group]
+    pairs = zip(map.positions, groups, strict=True)
+    splits = {loop: group for loop, group in pairs if len(group) > 1}
     in_sums = dims_in(*(expr for each in op.maps for expr in each.results if as_dim(expr) is None))
-    return None if any(len(factors[loop]) > 1 for loop in in_sums) else factors
+    # The place along a split loop is affine in its pieces only if the inner ones have static sizes.
+    counted = {index.loop for index in op.walk(linalg.Index)} & splits.keys()
+    is_affine = all(fine.shape[axis] != DYNAMIC for loop in counted for axis in splits[loop][1:])
+    return splits if is_affine and in_sums.isdisjoint(splits) else None
 
 
-def _split_loops(
-    rewriter: Rewriter, op: linalg.Generic, factors: list[list[int]]
-) -> Sequence[Value]:
-    pieces: list[list[tuple[Expr, int]]] = []
+def _split_loops(b: Builder, op: linalg.Generic, splits: Splits, fine: Value) -> Sequence[Value]:
+    sizes = sizes_of(b, fine)
+    pieces: dict[int | None, list[tuple[Expr, Expr]]] = {}
+    loops: list[Expr] = []
     iterators: list[str] = []
-    for kind, extents in zip(op.iterators, factors, strict=True):
-        pieces.append([(dim(len(iterators) + i), extent) for i, extent in enumerate(extents)])
-        iterators += [kind] * len(extents)
-    loops = [
-        sum(index * math.prod(extents[i + 1 :]) for i, (index, _) in enumerate(piece))
-        for piece, extents in zip(pieces, factors, strict=True)
-    ]
+    for loop, kind in enumerate(op.iterators):
+        first = len(iterators)
+        iterators += [kind] * len(splits.get(loop, [loop]))
+        loops.append(dim(first))
+        if loop in splits:
+            pieces[loop] = [(dim(first + i), sizes[axis]) for i, axis in enumerate(splits[loop])]
+            for index, size in pieces[loop][1:]:
+                loops[loop] = loops[loop] * size + index
     operands = []
     for old, new in zip(accesses(op), accesses(op, loops), strict=True):
-        axes: list[tuple[Expr, int]] = []
-        for old_index, new_index, size in zip(old.indices, new.indices, old.shape, strict=True):
-            loop = as_dim(old_index)
-            axes += [(new_index, size)] if loop is None else pieces[loop]
-        operands.append(old.reshaped(rewriter, axes))
-    return over_other_loops(rewriter, op, operands, iterators, loops)
+        axes: list[tuple[Expr, Expr]] = []
+        for before, after, size in zip(old.indices, new.indices, old.sizes(b), strict=True):
+            axes += pieces.get(as_dim(before), [(after, size)])
+        operands.append(old.reshaped(b, axes))
+    return over_other_loops(b, op, operands, iterators, loops)

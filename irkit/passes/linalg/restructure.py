@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from irkit.dialects import affine, linalg, tensor
+from irkit.dialects.reshaping import reshape
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Reshape
 from irkit.ir import AffineMap, Builder, Expr, ShapedType, Value
 from irkit.ir.affine import dims_in, variable
@@ -22,10 +24,13 @@ class Access:
     def shape(self) -> tuple[int, ...]:
         return self.value.shape if isinstance(self.value.type, ShapedType) else ()
 
-    def reshaped(self, b: Builder, axes: Sequence[tuple[Expr, int]]) -> "Access":
+    def sizes(self, b: Builder) -> tuple[Expr, ...]:
+        return sizes_of(b, self.value) if self.shape else ()
+
+    def reshaped(self, b: Builder, axes: Sequence[tuple[Expr, Expr]]) -> "Access":
         """The same elements along other axes, each given as its index and its size."""
-        shape = tuple(size for _, size in axes)
-        value = self.value if shape == self.shape else tensor.reshape(b, self.value, shape)
+        sizes = [size for _, size in axes]
+        value = self.value if len(sizes) == len(self.shape) else reshape(b, self.value, sizes)
         return Access(value, tuple(index for index, _ in axes))
 
 
@@ -37,9 +42,9 @@ def accesses(op: linalg.Structured, loops: Sequence[Expr] | None = None) -> list
     ]
 
 
-def is_static_on_tensors(op: linalg.Structured) -> bool:
-    shaped = (operand.type for operand in op.operands if isinstance(operand.type, ShapedType))
-    return op.on_tensors and all(type.is_static and type.size for type in shaped)
+def has_work_on_tensors(op: linalg.Structured) -> bool:
+    """An op on tensors none of which is known to be empty."""
+    return op.on_tensors and not any(0 in access.shape for access in accesses(op))
 
 
 def inline_body(
@@ -101,16 +106,16 @@ def over_other_loops(
         b, inputs, outputs, iterators, lambda b, elements: inline_body(b, op, elements, loops)
     )
     pairs = zip(rebuilt.results, op.results, strict=True)
-    return [tensor.reshape(b, new, old.shape) for new, old in pairs]
+    return [reshape(b, new, sizes_of(b, old)) for new, old in pairs]
 
 
 @pattern(tensor.CollapseShape, tensor.ExpandShape)
 def reshape_of_fill(op: Reshape, rewriter: Rewriter) -> Value | None:
     """reshape(fill(x)) -> fill(x)"""
-    fill, type = op.source.defined_by(linalg.Fill), op.result.shaped_type
-    if not fill or not type.is_static:
+    if not (fill := op.source.defined_by(linalg.Fill)):
         return None
-    return linalg.fill(rewriter, fill.inputs[0], tensor.empty(rewriter, type.shape, type.element))
+    blank = tensor.empty(rewriter, sizes_of(rewriter, op.result), op.result.shaped_type.element)
+    return linalg.fill(rewriter, fill.inputs[0], blank)
 
 
 ABSORB_RESHAPES = merge_reshapes, reshape_of_empty, reshape_of_fill

@@ -8,7 +8,8 @@ from irkit.dialects import linalg
 from irkit.ir import Expr
 from irkit.ir.affine import Dim, ceildiv, coefficient, dims_in
 from irkit.ir.types import byte_width, row_major_strides
-from irkit.passes.schedule.vectors import depends_on, extents_assumed, read_inputs
+from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.schedule.vectors import depends_on, read_inputs
 from irkit.passes.target import Target
 
 # What cores since about 2015 have in common.

@@ -17,6 +17,7 @@ from irkit.ir import Op, remark
 from irkit.ir.affine import as_dim
 from irkit.ir.types import byte_width
 from irkit.passes.kernels.grouping import Group, group_ending_in
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
@@ -112,7 +113,7 @@ def schedule_reduction(
 
 def _is_worth_copying(op: linalg.Structured, position: int, lane_loop: int) -> bool:
     element = op.inputs[position].shaped_type.element
-    row_bytes = vectors.extents_assumed(op)[lane_loop] * byte_width(element)
+    row_bytes = extents_assumed(op)[lane_loop] * byte_width(element)
     is_scattered = row_bytes > MAX_UNPACKED_ROW_BYTES
     is_reused = vectors.reuse(op, position) >= MIN_REUSE_TO_COMPACT
     return vectors.is_strided(op, position, lane_loop) or (is_scattered and is_reused)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from irkit.dialects import linalg
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import byte_width
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.registers import Tile
-from irkit.passes.schedule.vectors import depends_on, extents_assumed, read_inputs
+from irkit.passes.schedule.vectors import depends_on, read_inputs
 from irkit.passes.target import Target
 
 # Waking the threads takes a microsecond or two, and their caches are cold. A core does this many

@@ -5,21 +5,15 @@ from collections.abc import Iterable
 
 from irkit.dialects import arith, conventions, func, linalg
 from irkit.dialects.views import Reshape
-from irkit.ir import DYNAMIC, Value
+from irkit.ir import Value
 from irkit.ir.affine import Dim, as_dim, coefficient, dims_in
 from irkit.ir.types import ComplexType, element_of, f32, index
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.target import Target
 
-# A loop of unknown length is scheduled as a long one.
-ASSUMED_EXTENT = 1024
-
 # Copying an input into panels at run time pays once each element is used about this often.
 MIN_REUSE_TO_PACK = 4
-
-
-def extents_assumed(op: linalg.Structured) -> list[int]:
-    return [ASSUMED_EXTENT if extent == DYNAMIC else max(extent, 1) for extent in op.extents]
 
 
 def lanes_for(ops: Iterable[linalg.Structured], target: Target) -> int:

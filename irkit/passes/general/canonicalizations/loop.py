@@ -14,7 +14,7 @@ from irkit.rewrite import Rewriter, pattern
 def remove_short_loop(op: loop.For, rewriter: Rewriter) -> Sequence[Value] | None:
     """A loop that runs once becomes its body, and one that never runs its initial values."""
     ((lower, upper, step),) = op.ranges
-    if not isinstance(span := upper - lower, int) or "unsignedCmp" in op.attributes:
+    if not isinstance(span := upper - lower, int) or op.unsigned:
         return None
     if span <= 0:
         return op.inits

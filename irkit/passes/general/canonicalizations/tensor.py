@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from irkit.dialects import tensor
+from irkit.dialects import affine, tensor
+from irkit.dialects.reshaping import common_axes, reshape
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tensor import dialect
 from irkit.dialects.views import Reshape, groups_between
-from irkit.ir import Builder, ShapedType, Type, Value
+from irkit.ir import DYNAMIC, Builder, Expr, Type, Value
 from irkit.passes.general.canonicalizations.views import (
     known_size,
     reduced_type,
@@ -16,10 +18,6 @@ from irkit.passes.general.canonicalizations.views import (
 from irkit.rewrite import Rewriter, pattern
 
 dialect.canonicalization(pattern(tensor.Dim)(known_size))
-
-
-def _is_static(value: Value) -> bool:
-    return isinstance(value.type, ShapedType) and value.type.is_static
 
 
 def _cast(b: Builder, value: Value, type: Type) -> Value:
@@ -50,32 +48,36 @@ def make_empty_static(op: tensor.Empty, rewriter: Rewriter) -> Value | None:
 @pattern(tensor.CollapseShape, tensor.ExpandShape)
 def reshape_of_empty(op: Reshape, rewriter: Rewriter) -> Value | None:
     """reshape(empty) -> empty"""
-    if op.source.defined_by(tensor.Empty) and _is_static(op.result):
-        return rewriter.value(tensor.Empty, result=op.result.type)
-    return None
+    if not op.source.defined_by(tensor.Empty):
+        return None
+    return tensor.empty(rewriter, sizes_of(rewriter, op.result), op.result.shaped_type.element)
 
 
 @dialect.canonicalization
 @pattern(tensor.CollapseShape, tensor.ExpandShape)
 def merge_reshapes(op: Reshape, rewriter: Rewriter) -> Value | None:
     """reshape(reshape(x)) -> reshape(x)"""
-    if not _is_static(op.source) or not _is_static(op.result):
-        return None
     if op.source.type is op.result.type:
         return op.source
     inner = op.source.owner
-    if not isinstance(inner, Reshape) or not _is_static(inner.source):
+    if not isinstance(inner, Reshape):
         return None
+    first, last = sizes_of(rewriter, inner.source), sizes_of(rewriter, op.result)
     # Where no single op will do, a collapse and then an expansion is the shortest form already.
-    first, last = inner.source.shape, op.result.shape
     is_shortest = (
         isinstance(inner, tensor.CollapseShape)
         and isinstance(op, tensor.ExpandShape)
-        and not (isinstance(earlier := inner.source.owner, Reshape) and _is_static(earlier.source))
-        and groups_between(first, last) is None
-        and groups_between(last, first) is None
+        and not inner.source.defined_by(Reshape)
+        and not _is_one_reshape(first, last)
     )
-    return None if is_shortest else tensor.reshape(rewriter, op.source, last)
+    return None if is_shortest else reshape(rewriter, op.source, last)
+
+
+def _is_one_reshape(first: Sequence[Expr], last: Sequence[Expr]) -> bool:
+    shapes = affine.static_part(first), affine.static_part(last)
+    if DYNAMIC in (*shapes[0], *shapes[1]):
+        return len(common_axes(first, last)[0]) in (len(first), len(last))
+    return groups_between(*shapes) is not None or groups_between(*shapes[::-1]) is not None
 
 
 @dialect.canonicalization

@@ -1,10 +1,10 @@
 """What the patterns for the slices and sizes of tensors and of buffers share."""
 
-from irkit.dialects import affine, loop, memref, tensor
+from irkit.dialects import affine, memref, tensor
 from irkit.dialects.arith import constant_value
-from irkit.dialects.shapes import destination_of, sizes_of
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Slice, Sliced, kept_axes
-from irkit.ir import DYNAMIC, Block, Expr, ShapedType, Value
+from irkit.ir import DYNAMIC, Expr, ShapedType, Value
 from irkit.ir.affine import variable
 from irkit.rewrite import Rewriter
 
@@ -50,7 +50,7 @@ def stays_inside(box: Slice, shape: tuple[int, ...]) -> bool:
 
 
 def known_size(op: tensor.Dim | memref.Dim, rewriter: Rewriter) -> Value | None:
-    """dim(x, c) -> the size that the type of `x`, or the op that made it, states"""
+    """dim(x, c) -> what the type or the producer of `x` states, or else the first such dim"""
     source, axis = op.source, constant_value(op.axis)
     if not isinstance(source.type, ShapedType) or not isinstance(axis, int):
         return None
@@ -58,13 +58,5 @@ def known_size(op: tensor.Dim | memref.Dim, rewriter: Rewriter) -> Value | None:
         return None
     if source.shape[axis] != DYNAMIC:
         return affine.materialize(rewriter, source.shape[axis])
-    cast = source.defined_by(tensor.Cast) or source.defined_by(memref.Cast)
-    if cast and isinstance(cast.source.type, ShapedType):
-        return rewriter.value(type(op), cast.source, op.axis)
-    if origin := destination_of(source):
-        # A loop may pass on a tensor of another shape than the one it began with.
-        is_carried = isinstance(source.owner, loop.For | Block)
-        return None if is_carried else rewriter.value(type(op), origin, op.axis)
-    if isinstance(source.owner, Sliced | tensor.Empty | memref.Allocation | memref.View):
-        return affine.materialize(rewriter, sizes_of(rewriter, source)[axis])
-    return None
+    size = sizes_of(rewriter, source)[axis]
+    return None if size == variable(op.result) else affine.materialize(rewriter, size)
