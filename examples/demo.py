@@ -9,13 +9,13 @@ import sys
 import time
 from pathlib import Path
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-
 import numpy as np
-import tensorflow as tf
 
 import irkit
 from irkit.api.comparison import difference, median_seconds
+from irkit.frontend.loading import load_tensorflow
+
+tf = load_tensorflow()  # `import tensorflow`, without its start-up messages
 
 FOLDER = Path(__file__).resolve().parents[1] / "build" / "demo"
 SHAPE = (1, 224, 224, 3)

@@ -52,7 +52,7 @@ def _mapped(size: int) -> Array:
 def address_of(array: Array) -> int:
     """The buffer protocol is three times as fast as `array.ctypes`, but wants to write."""
     if array.flags.writeable:
-        return ctypes.addressof(_NO_BYTES.from_buffer(array))
+        return ctypes.addressof(_NO_BYTES.from_buffer(array.data))
     return array.ctypes.data
 
 

@@ -65,7 +65,7 @@ def errors_in_ulps(name, x, got):
 @pytest.mark.parametrize("name", FUNCTIONS)
 @pytest.mark.parametrize(("isa", "lanes"), [("avx2", 8), ("avx2", 0), ("generic", 4)])
 def test_error_is_as_stated(compile_strictly, isa, lanes, name):
-    compile_strictly("cc", isa, flags="-U__ARM_FEATURE_FMA")
+    compile_strictly("cc", isa)
     x = samples()
     (got,) = approximated(name, isa, lanes)([x])
     assert errors_in_ulps(name, x, got).max() <= stated_errors(name)[isa]

@@ -26,8 +26,8 @@ OPS = [op for dialect in (arith, math) for op in dialect.dialect.ops.values()]
 
 # These are as accurate as the C library, which need not agree with NumPy's in the last bits.
 LIBM = (
-    *(math.Exp, math.ExpM1, math.Log, math.Log1p, math.Tanh, math.Erf, math.Erfc),
-    *(math.Sin, math.Cos, math.PowF, math.Rsqrt),
+    "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 fpowi"
+    " log log10 log1p log2 powf rsqrt sin sinh tan tanh"
 )
 
 # Scalars, one lane, spare lanes, and vectors that are narrower and wider than a register.
@@ -65,6 +65,8 @@ def float_ops(b, x, y, flag):
     yield cast(b, arith.ExtF, x, f64) if element is f32 else cast(b, arith.TruncF, x, f32)
     yield cast(b, arith.Bitcast, x, IntegerType(element.width))
     yield from (cast(b, op, x, to) for op in (arith.FPToSI, arith.FPToUI) for to in INTEGERS)
+    yield b.value(math.ClampF, x, arith.constant(b, -1, x.type), two)
+    yield b.value(math.FPowI, x, cast(b, arith.FPToSI, y, i32))
     less = b.value(arith.CmpF, x, y, predicate="olt")
     yield b.value(arith.Select, b.value(arith.AndI, flag, less), x, y)
 
@@ -74,15 +76,18 @@ def integer_ops(b, x, y, flag):
     zero, one = (arith.constant(b, number, x.type) for number in (0, 1))
     divisor = b.value(arith.Select, b.value(arith.CmpI, y, zero, predicate="eq"), one, y)
     for op in kinds_of(arith.IntegerBinary):
-        yield b.value(op, x, divisor if Trait.MAY_TRAP in op.traits else y)
+        if op is math.IPowI:
+            yield b.value(op, divisor, x)
+        else:
+            yield b.value(op, x, divisor if Trait.MAY_TRAP in op.traits else y)
     yield from (b.value(op, x, one) for op in (arith.ShLI, arith.ShRSI, arith.ShRUI, arith.MulI))
     yield from (b.value(arith.CmpI, x, y, predicate=p) for p in arith.INTEGER_PREDICATES.split())
-    yield b.value(math.AbsI, x)
+    yield from (b.value(op, x) for op in kinds_of(math.IntegerUnary))
     yield b.value(arith.Select, flag, x, y)
     if element is index:
-        yield from (cast(b, arith.IndexCast, x, to) for to in INTEGERS)
+        yield from (cast(b, op, x, to) for op in kinds_of(arith.IndexConversion) for to in INTEGERS)
         return
-    yield cast(b, arith.IndexCast, x, index)
+    yield from (cast(b, op, x, index) for op in kinds_of(arith.IndexConversion))
     yield from (cast(b, op, x, to) for op in (arith.SIToFP, arith.UIToFP) for to in FLOATS)
     yield from (cast(b, arith.Bitcast, x, to) for to in FLOATS if to.width == element.width)
     yield from (cast(b, arith.TruncI, x, to) for to in INTEGERS if to.width < element.width)
@@ -105,7 +110,7 @@ def check_all_ops(element, isa, lanes):
     outcomes = zip(native(module, isa)(arguments), interpreted(module, arguments), strict=True)
     for result, (got, want) in zip(results, outcomes, strict=True):
         what = f"{result.owner.name} {result.owner.attributes} to {result.type}"
-        if isinstance(result.owner, LIBM):
+        if result.owner.name.removeprefix("math.") in LIBM.split():
             limits = np.finfo(want.dtype)
             np.testing.assert_allclose(got, want, 4 * limits.eps, limits.tiny, err_msg=what)
         else:

@@ -125,3 +125,20 @@ def test_program_is_clean_under_the_sanitizers(tmp_path, name):
 def test_a_failed_call_touches_and_leaks_nothing(tmp_path, indices, status):
     arguments = [np.zeros(8, np.float32), np.array(2), np.array(indices)]
     assert run_sanitized(tmp_path, load("checks"), arguments).returncode == status
+
+
+def test_a_failure_does_not_release_a_loop_carried_buffer_twice(tmp_path):
+    text = """
+    func.func @main(%count: index) -> index {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %first = memref.alloc(%count) : memref<?xf32>
+      %last = loop.for %i = %c0 to %count step %c1 iter_args(%held = %first) -> memref<?xf32> {
+        %is_first = arith.cmpi eq, %i, %c0 : index
+        cf.assert %is_first, "the second iteration"
+        memref.dealloc %held : memref<?xf32>
+        loop.yield %held : memref<?xf32>
+      }
+      return %count : index
+    }"""
+    assert run_sanitized(tmp_path, parse_module(text, "carried"), [np.array(2)]).returncode == 2

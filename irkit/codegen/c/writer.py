@@ -44,6 +44,7 @@ def emits(*classes: type[Op]) -> Callable[[Handler], Handler]:
 class Variable:
     type: str
     name: str
+    zero: str = "0"
 
     def __str__(self) -> str:
         return f"{self.type}{'' if self.type.endswith('*') else ' '}{self.name}"
@@ -54,7 +55,7 @@ class Escape:
     """The statement that gives up the work at hand once a failure has been recorded."""
 
     statement: str
-    outer_allocations: int = 0  # how many allocations belong to the code that it goes on with
+    kept: Sequence[str] = ()  # the allocations of the code that it goes on with
     is_used: bool = False
 
 
@@ -121,7 +122,8 @@ class Writer:
         name = self.fresh_name(prefix)
         if not isinstance(value.type, MemRefType):
             self.bind(value, name)
-            return [Variable(str(self.type_of(value)), name)]
+            type = self.type_of(value)
+            return [Variable(str(type), name, "{0}" if type.lanes else "0")]
         unknowns = [self.fresh_name("n") for _ in range(count_unknowns(value.type))]
         buffer = Buffer.of(value.type, name, map(variable, unknowns), is_constant)
         self.buffers[value] = buffer
@@ -139,16 +141,20 @@ class Writer:
         self, values: Sequence[Value], prefix: str, initial: Sequence[Value] = ()
     ) -> list[Variable]:
         variables = [each for value in values for each in self.variables_for(value, prefix)]
-        starts = [part for value in initial for part in self.parts_of(value)]
-        for each, start in zip(variables, starts or ["{0}"] * len(variables), strict=True):
-            is_scalar_zero = start == "{0}" and "x" not in each.type
-            self.line(f"{each} = {0 if is_scalar_zero else start};")
-            self._declared_at[each.name] = len(self._lines) - 1
+        starts = self._hand_over(initial) or [each.zero for each in variables]
+        for each, start in zip(variables, starts, strict=True):
+            self.declare(each.name, f"{each} = {start};")
         return variables
+
+    def _hand_over(self, values: Sequence[Value]) -> list[str]:
+        """Once a variable holds a buffer, we cannot tell whether it has been released."""
+        parts = [part for value in values for part in self.parts_of(value)]
+        self.allocations = [pointer for pointer in self.allocations if pointer not in parts]
+        return parts
 
     def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
         """Assign all at once: a value may be what another of the variables holds now."""
-        sources = [part for value in values for part in self.parts_of(value)]
+        sources = self._hand_over(values)
         names = {each.name for each in variables}
         moves = []
         for target, source in zip(variables, sources, strict=True):
@@ -187,7 +193,7 @@ class Writer:
 
     def fail_if(self, condition: str, *statements: str) -> None:
         self.escape.is_used = True
-        abandoned = self.allocations[self.escape.outer_allocations :]
+        abandoned = [pointer for pointer in self.allocations if pointer not in self.escape.kept]
         releases = [f"release(context, {pointer});" for pointer in abandoned]
         if not statements and not releases:
             self.line(f"if ({condition}) {self.escape.statement}")

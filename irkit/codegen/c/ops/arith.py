@@ -144,6 +144,7 @@ elementwise(
         arith.CeilDivSI: partial(
             _division, "ceil_divide", "i", _BY_MINUS_ONE + "a / b + " + _INEXACT.format("==")
         ),
+        arith.CeilDivUI: partial(_division, "ceil_divide", "u", "a / b + (a % b != 0)"),
         arith.RemSI: partial(_division, "remainder", "i", "b == -1 ? 0 : a % b"),
         arith.RemUI: partial(_division, "remainder", "u", "a % b"),
         arith.MaxSI: partial(builtins.extremum, "max"),

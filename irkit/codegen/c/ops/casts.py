@@ -23,14 +23,14 @@ def _define_integer(w: Writer, op: arith.Cast, text: str, type: CType) -> None:
 
 def _source_integer(w: Writer, op: arith.Cast) -> tuple[str, CType]:
     type, (text,) = as_numbers(w, op.source)
-    if not isinstance(op, arith.ExtUI | arith.UIToFP):
+    if not isinstance(op, arith.ExtUI | arith.IndexCastUI | arith.UIToFP):
         return text, type
     if element_of(op.source.type) is i1:
         return f"(-{text})" if type.lanes else w[op.source], type
     return f"({type.unsigned}){text}", type.unsigned
 
 
-@emits(arith.ExtSI, arith.ExtUI, arith.TruncI, arith.IndexCast)
+@emits(arith.ExtSI, arith.ExtUI, arith.TruncI, arith.IndexCast, arith.IndexCastUI)
 def emit_integer_cast(w: Writer, op: arith.Cast) -> None:
     _define_integer(w, op, *_source_integer(w, op))
 

@@ -4,9 +4,27 @@ from functools import partial
 
 from irkit.codegen.c import builtins, lanes
 from irkit.codegen.c.definitions import Definitions
-from irkit.codegen.c.ops.arith import Formula, elementwise, wrapping
-from irkit.codegen.c.types import CType
-from irkit.dialects import math
+from irkit.codegen.c.ops.arith import Formula, as_numbers, elementwise, formulas, wrapping
+from irkit.codegen.c.types import BOOL, CType
+from irkit.codegen.c.writer import Writer, emits
+from irkit.dialects import arith, math
+from irkit.ir.types import element_of, i1
+
+_NAMED_AS_IN_LIBM = (
+    *(math.Exp, math.Exp2, math.ExpM1, math.Log, math.Log2, math.Log10, math.Log1p),
+    *(math.Sin, math.Cos, math.Tan, math.Asin, math.Acos, math.Atan, math.Atan2),
+    *(math.Sinh, math.Cosh, math.Tanh, math.Asinh, math.Acosh, math.Atanh),
+    *(math.Erf, math.Erfc, math.Cbrt, math.Round),
+)
+
+_INTEGER_POWER = """\
+static inline u64 integer_power(i64 base, i64 exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  u64 power = 1, square = base;
+  for (u64 rest = exponent; rest; rest >>= 1, square *= square)
+    if (rest & 1) power *= square;
+  return power;
+}"""
 
 
 def _libm(name: str) -> Formula:
@@ -31,6 +49,23 @@ def _absolute_integer(c: Definitions, type: CType, operand: str) -> str:
     return builtins.extremum("max", c, type, operand, negated)
 
 
+def _clamp(c: Definitions, type: CType, value: str, low: str, high: str) -> str:
+    return formulas[arith.MaximumF](c, type, low, formulas[arith.MinimumF](c, type, high, value))
+
+
+def _integer_power(c: Definitions, type: CType, base: str, exponent: str) -> str:
+    c.texts.setdefault("integer_power", _INTEGER_POWER)
+    power = f"({type.element})integer_power({{}}, {{}})"
+    return lanes.lane_by_lane(type, power.format, base, exponent)
+
+
+def _count_bits(template: str, c: Definitions, type: CType, operand: str) -> str:
+    def count(lane: str) -> str:
+        return f"({template.format(x=f'({type.unsigned.element}){lane}', bits=type.bits)})"
+
+    return lanes.lane_by_lane(type, count, operand)
+
+
 elementwise(
     {
         math.AbsF: _absolute,
@@ -43,16 +78,49 @@ elementwise(
         math.Floor: partial(builtins.rounded, "floor"),
         math.RoundEven: partial(builtins.rounded, "nearbyint"),
         math.Trunc: partial(builtins.rounded, "trunc"),
-        math.Round: _libm("round"),
-        math.Exp: _libm("exp"),
-        math.ExpM1: _libm("expm1"),
-        math.Log: _libm("log"),
-        math.Log1p: _libm("log1p"),
-        math.Tanh: _libm("tanh"),
-        math.Erf: _libm("erf"),
-        math.Erfc: _libm("erfc"),
-        math.Sin: _libm("sin"),
-        math.Cos: _libm("cos"),
+        math.ClampF: _clamp,
+        math.IPowI: _integer_power,
+        math.Ctlz: partial(_count_bits, "{x} ? __builtin_clzll({x}) - (64 - {bits}) : {bits}"),
+        math.Cttz: partial(_count_bits, "{x} ? __builtin_ctzll({x}) : {bits}"),
+        math.Ctpop: partial(_count_bits, "__builtin_popcountll({x})"),
         math.PowF: _libm("pow"),
+        **{op: _libm(op.name.removeprefix("math.")) for op in _NAMED_AS_IN_LIBM},
     }
 )
+
+
+@emits(math.Ctlz, math.Cttz, math.Ctpop)
+def emit_bit_count(w: Writer, op: math.IntegerUnary) -> None:
+    """An i1 is held in more bits than it has, so it is counted apart."""
+    type, operand = w.type_of(op.operand), w[op.operand]
+    if element_of(op.result.type) is not i1:
+        w.define(op.result, formulas[op.__class__](w.definitions, type, operand))
+    elif isinstance(op, math.Ctpop):
+        w.alias([op.result], [op.operand])
+    else:
+        w.define(op.result, f"{'~' if type.lanes else '!'}{operand}", type)
+
+
+@emits(math.FPowI)
+def emit_power_of_integer(w: Writer, op: math.FPowI) -> None:
+    """In double precision, since a float would round a large exponent to an even one."""
+    _, (exponent,) = as_numbers(w, op.rhs)
+    powers = lanes.lane_by_lane(w.type_of(op.lhs), "pow({}, {})".format, w[op.lhs], exponent)
+    w.define(op.result, powers)
+
+
+@emits(math.IsNaN, math.IsInf, math.IsFinite, math.IsNormal)
+def emit_classification(w: Writer, op: math.FloatTest) -> None:
+    c, type = w.definitions, w.type_of(op.operand)
+    size = w.temporary(type, _absolute(c, type, w[op.operand]))
+
+    def compare(operator: str, bound: str) -> str:
+        return f"({lanes.compare(c, type, size, operator, lanes.splat(c, type, bound))})"
+
+    if isinstance(op, math.IsNaN):
+        text = lanes.compare(c, type, size, "!=", size)
+    else:
+        text = compare("==" if isinstance(op, math.IsInf) else "<", "INFINITY")
+    if isinstance(op, math.IsNormal):
+        text += f" & {compare('>=', '0x1p-126f' if type.bits == 32 else '0x1p-1022')}"
+    w.define(op.result, text, type.signed if type.lanes else BOOL)

@@ -66,10 +66,7 @@ def emit_alloc(w: Writer, op: memref.Alloc) -> None:
 def emit_dealloc(w: Writer, op: memref.Dealloc) -> None:
     w.definitions.include("allocation.h")
     pointer = w.buffers[op.memref].pointer
-    # A buffer that came through a loop or a branch may be any of ours. After a later failure it is
-    # better to leak them than to release one twice.
-    is_ours = pointer in w.allocations
-    w.allocations = [other for other in w.allocations if is_ours and other != pointer]
+    w.allocations = [other for other in w.allocations if other != pointer]
     w.line(f"release(context, {pointer});")
 
 
