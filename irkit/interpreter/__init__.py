@@ -6,15 +6,19 @@ The meaning of each op is a function in the file named after its dialect.
 from irkit.interpreter import (  # noqa: F401
     affine,
     arith,
+    bufferization,
     builtin,
     cf,
+    complex,
     func,
     linalg,
+    linalg_aggregates,
     loop,
     math,
     memref,
     tensor,
     vector,
+    vector_memory,
 )
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.entry import evaluate, run_function

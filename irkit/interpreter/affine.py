@@ -1,4 +1,4 @@
-"""The meaning of index arithmetic."""
+"""The meaning of index arithmetic, and of the loops and accesses that are built on it."""
 
 import functools
 from collections.abc import Iterable
@@ -9,7 +9,8 @@ import numpy as np
 from irkit.dialects import affine
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.frame import Frame, semantics
-from irkit.ir import AffineMap, Value
+from irkit.interpreter.views import within
+from irkit.ir import DYNAMIC, AffineMap, Value
 
 
 def applied(map: AffineMap, arguments: Iterable[Value], frame: Frame) -> list[Array]:
@@ -31,3 +32,57 @@ def minimum(op: affine.Min, frame: Frame) -> Any:
 @semantics(affine.Max, lanewise=True)
 def maximum(op: affine.Max, frame: Frame) -> Any:
     return functools.reduce(np.maximum, applied(op.map, op.operands, frame))
+
+
+@semantics(affine.DelinearizeIndex, lanewise=True)
+def delinearize(op: affine.DelinearizeIndex, frame: Frame) -> list[Array]:
+    rest, digits = frame[op.linear], []
+    for size in _inner_sizes(op, frame)[::-1]:
+        rest, digit = np.divmod(rest, size)
+        digits.append(digit)
+    return [rest, *digits[::-1]]
+
+
+@semantics(affine.LinearizeIndex, lanewise=True)
+def linearize(op: affine.LinearizeIndex, frame: Frame) -> Array:
+    total, *digits = frame.all(op.digits) or [np.zeros((), np.int64)]
+    for digit, size in zip(digits, _inner_sizes(op, frame), strict=True):
+        total = total * size + digit
+    return total
+
+
+def _inner_sizes(op: affine.DelinearizeIndex | affine.LinearizeIndex, frame: Frame) -> list[Any]:
+    holes = iter(frame.all(op.basis))
+    sizes = [next(holes) if size == DYNAMIC else size for size in op.static_basis]
+    return sizes[len(sizes) - len(op.digits) + 1 :]
+
+
+@semantics(affine.For)
+def for_(op: affine.For, frame: Frame) -> list[Array]:
+    lower = max(map(int, applied(op.lower_map, op.lower, frame)))
+    upper = min(map(int, applied(op.upper_map, op.upper, frame)))
+    carried = frame.all(op.inits)
+    for counter in range(lower, upper, op.step):
+        carried = frame.run(op.body, [np.array(counter, np.int64), *carried])
+    return carried
+
+
+@semantics(affine.If)
+def if_(op: affine.If, frame: Frame) -> list[Array]:
+    values = applied(op.condition.constraints, op.arguments, frame)
+    pairs = zip(values, op.condition.is_equality, strict=True)
+    holds = all(value == 0 if is_equality else value >= 0 for value, is_equality in pairs)
+    region = op.then_region if holds else op.else_region
+    return frame.run(region) if region.blocks else []
+
+
+@semantics(affine.Load, lanewise=True)
+def load(op: affine.Load, frame: Frame) -> Any:
+    buffer = frame[op.memref]
+    return buffer[within(buffer, applied(op.map, op.arguments, frame))]
+
+
+@semantics(affine.Store)
+def store(op: affine.Store, frame: Frame) -> None:
+    buffer = frame[op.memref]
+    buffer[within(buffer, applied(op.map, op.arguments, frame))] = frame[op.value]

@@ -88,6 +88,7 @@ on_integers(arith.MaxSI, np.maximum)
 on_integers(arith.MinSI, np.minimum)
 on_integers(arith.ShRSI, np.right_shift)
 on_integers(arith.DivUI, _floor_divide, as_unsigned=True)
+on_integers(arith.CeilDivUI, _ceil_divide, as_unsigned=True)
 on_integers(arith.RemUI, _remainder, as_unsigned=True)
 on_integers(arith.MaxUI, np.maximum, as_unsigned=True)
 on_integers(arith.MinUI, np.minimum, as_unsigned=True)
@@ -98,6 +99,25 @@ on_integers(arith.ExtSI, np.asarray)
 on_integers(arith.TruncI, np.asarray)
 on_integers(arith.IndexCast, np.asarray)
 on_integers(arith.ExtUI, np.asarray, as_unsigned=True)
+on_integers(arith.IndexCastUI, np.asarray, as_unsigned=True)
+
+
+@semantics(arith.AddUIExtended, lanewise=True)
+def add_with_carry(op: arith.AddUIExtended, frame: Frame) -> list[Any]:
+    lhs, rhs = (unsigned(operand, op.lhs.type) for operand in frame.all(op.operands))
+    total = wrapped(lhs + rhs, op.lhs.type)
+    return [total, unsigned(total, op.lhs.type) < lhs]
+
+
+@semantics(arith.WideProduct, lanewise=True)
+def wide_product(op: arith.WideProduct, frame: Frame) -> list[Array]:
+    type, is_signed = op.lhs.type, isinstance(op, arith.MulSIExtended)
+    lhs, rhs = (signed(x) if is_signed else unsigned(x, type) for x in frame.all(op.operands))
+    product = np.asarray(lhs).astype(object) * np.asarray(rhs).astype(
+        object
+    )  # of Python's integers
+    halves = product, product >> bit_width(type)
+    return [wrapped(np.array(half % 2**64, np.uint64), type) for half in halves]
 
 
 @semantics(arith.Select, lanewise=True)
@@ -108,9 +128,26 @@ def select(op: arith.Select, frame: Frame) -> Array:
     return true_value if condition else false_value  # not a copy, for these may be buffers
 
 
-@semantics(arith.ExtF, arith.TruncF, arith.SIToFP, lanewise=True)
+@semantics(arith.ExtF, arith.SIToFP, lanewise=True)
 def to_float(op: arith.Cast, frame: Frame) -> Array:
     return signed(frame[op.source]).astype(storage(op.result.type))
+
+
+@semantics(arith.TruncF, lanewise=True)
+def narrow_float(op: arith.TruncF, frame: Frame) -> Array:
+    exact = frame[op.source]
+    nearest = exact.astype(storage(op.result.type))
+    if op.rounding in (None, "to_nearest_even"):
+        return nearest
+    other = np.nextafter(nearest, np.where(nearest > exact, -np.inf, np.inf).astype(nearest.dtype))
+    is_tie = exact - nearest == other - exact
+    prefers_other = {
+        "downward": nearest > exact,
+        "upward": nearest < exact,
+        "toward_zero": abs(nearest) > abs(exact),
+        "to_nearest_away": is_tie & (abs(other) > abs(nearest)),
+    }
+    return np.where(prefers_other[str(op.rounding)], other, nearest)
 
 
 @semantics(arith.UIToFP, lanewise=True)

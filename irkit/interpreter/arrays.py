@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.ir import DYNAMIC, ShapedType, Type
-from irkit.ir.elements import dtype_of
+from irkit.ir import DYNAMIC, Attribute, ShapedType, Type
+from irkit.ir.attributes import FloatAttr, IntegerAttr
+from irkit.ir.elements import ElementsAttr, dtype_of
 from irkit.ir.types import IntegerType, element_of, i1
 
 Array: TypeAlias = NDArray[Any]
@@ -24,6 +25,16 @@ def storage(type: Type) -> np.dtype[Any]:
     if type not in _DTYPES:
         _DTYPES[type] = dtype_of(element_of(type))
     return _DTYPES[type]
+
+
+def array_of(value: Attribute) -> Array:
+    if isinstance(value, ElementsAttr):
+        return value.array
+    if isinstance(value, FloatAttr):  # by its bits, which a Python float would not keep for NaNs
+        return np.array(value.bits, f"u{value.type.width // 8}").view(storage(value.type))
+    if isinstance(value, IntegerAttr):
+        return np.array(value.value, storage(value.type))
+    raise ValueError(f"{value} is not a number or an array of numbers")
 
 
 def poison(shape: Sequence[int], type: Type) -> Array:

@@ -11,14 +11,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
-
-from irkit.interpreter.arrays import Array, storage
+from irkit.interpreter.arrays import Array, array_of
 from irkit.interpreter.expansion import expand_alone
 from irkit.ir import DYNAMIC, Block, Op, Region, Trait, Value
-from irkit.ir.attributes import FloatAttr, IntegerAttr
 from irkit.ir.diagnostics import Diagnostic, ExecutionError
-from irkit.ir.elements import ElementsAttr
 from irkit.ir.symbols import nearest_table, symbols_of
 
 Semantics: TypeAlias = Callable[[Any, "Frame"], Any]
@@ -110,7 +106,7 @@ class Frame(dict[Value, Array]):
     def execute(self, op: Op) -> None:
         self.machine.step()
         try:
-            results = (_registered.get(type(op)) or _inherited_semantics(op))(op, self)
+            results = _meaning(op)(op, self)
         except (ArithmeticError, IndexError, MemoryError, ValueError) as error:
             raise failure(op, f"'{op.name}' op failed: {error}") from error
         if isinstance(results, list):
@@ -135,29 +131,26 @@ class Frame(dict[Value, Array]):
         """
         terminator = self.enter(region.block, arguments)
         while terminator.successors:
-            terminator = self.enter(*_inherited_semantics(terminator)(terminator, self))
+            terminator = self.enter(*_meaning(terminator)(terminator, self))
         return self.all(terminator.operands)
 
 
-def _inherited_semantics(op: Op) -> Semantics:
-    if known := next((_registered[c] for c in type(op).__mro__ if c in _registered), None):
+def semantics_of(cls: type[Op]) -> Semantics | None:
+    if known := next((_registered[base] for base in cls.__mro__ if base in _registered), None):
         return known
-    if Trait.CONSTANT in op.traits:
+    if Trait.CONSTANT in cls.traits:
         return constant
-    if hasattr(op, "expand"):
-        return _run_expansion
+    return _run_expansion if hasattr(cls, "expand") else None
+
+
+def _meaning(op: Op) -> Semantics:
+    if found := _registered.get(type(op)) or semantics_of(type(op)):
+        return found
     raise failure(op, f"'{op.name}' op cannot be interpreted")
 
 
 def constant(op: Op, frame: Frame) -> Array:
-    value = op.attributes["value"]
-    if isinstance(value, ElementsAttr):
-        return value.array
-    if isinstance(value, FloatAttr):  # by its bits, which a Python float would not keep for NaNs
-        return np.array(value.bits, f"u{value.type.width // 8}").view(storage(value.type))
-    if isinstance(value, IntegerAttr):
-        return np.array(value.value, storage(value.type))
-    raise ValueError(f"{value} is not a number or an array of numbers")
+    return array_of(op.attributes["value"])
 
 
 def _run_expansion(op: Op, frame: Frame) -> list[Array]:

@@ -12,13 +12,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from irkit.dialects import linalg
 from irkit.interpreter import reductions
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.frame import Frame, is_lanewise, semantics
-from irkit.interpreter.views import sliced, within
+from irkit.interpreter.views import strided, within
 from irkit.ir import AffineMap, MemRefType, ShapedType, Value
 from irkit.ir.affine import Dim, as_dim, coefficient, dims_in, is_linear
 
@@ -221,15 +220,5 @@ def _write(array: Array, map: AffineMap, box: Box, values: Array) -> None:
 def _strided(array: Array, map: AffineMap, box: Box) -> Array:
     """The elements that a linear map picks, as a view."""
     slopes = [[coefficient(expr, Dim(loop)) for loop in range(len(box))] for expr in map.results]
-    origin = map(*(span.start for span in box))
-    reaches = [[s * (len(span) - 1) for s, span in zip(row, box, strict=True)] for row in slopes]
-    for extreme in (min, max):
-        corner = zip(origin, reaches, strict=True)
-        within(array, [start + sum(extreme(r, 0) for r in row) for start, row in corner])
     shape = [len(span) if any(row[loop] for row in slopes) else 1 for loop, span in enumerate(box)]
-    strides = [
-        sum(row[loop] * stride for row, stride in zip(slopes, array.strides, strict=True))
-        for loop in range(len(box))
-    ]
-    first = sliced(array, (slice(start, start + 1) for start in origin))
-    return as_strided(first.view(f"V{array.itemsize}"), shape, strides).view(array.dtype)
+    return strided(array, map(*(span.start for span in box)), slopes, shape)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from irkit.dialects import loop, tensor
-from irkit.interpreter.arrays import Array, storage
+from irkit.interpreter.arrays import Array, storage, unsigned
 from irkit.interpreter.frame import Frame, semantics
 from irkit.interpreter.tensor import write_slice
 
@@ -25,9 +25,10 @@ def _points(lower: Sequence[int], upper: Sequence[int], step: Sequence[int]) -> 
 
 @semantics(loop.For)
 def for_(op: loop.For, frame: Frame) -> list[Array]:
-    carried, body, counter_type = frame.all(op.inits), op.body, storage(op.lower.type).type
-    for counter in counted(*frame.ints([op.lower, op.upper, op.step])):
-        carried = frame.run(body, [counter_type(counter), *carried])
+    carried, body, type = frame.all(op.inits), op.body, op.lower.type
+    bounds = frame.all([op.lower, op.upper, op.step])
+    for counter in counted(*(int(unsigned(x, type) if op.unsigned else x) for x in bounds)):
+        carried = frame.run(body, [np.array(counter).astype(storage(type)), *carried])
     return carried
 
 
@@ -65,3 +66,14 @@ def while_(op: loop.While, frame: Frame) -> list[Array]:
     while condition:
         condition, *values = frame.run(op.before, frame.run(op.after, values))
     return values
+
+
+@semantics(loop.IndexSwitch)
+def index_switch(op: loop.IndexSwitch, frame: Frame) -> list[Array]:
+    regions = dict(zip(op.cases, op.case_regions, strict=True))
+    return frame.run(regions.get(int(frame[op.selector]), op.default_region))
+
+
+@semantics(loop.ExecuteRegion)
+def execute_region(op: loop.ExecuteRegion, frame: Frame) -> list[Array]:
+    return frame.run(op.body)

@@ -6,13 +6,22 @@ from typing import Any
 import numpy as np
 
 from irkit.dialects import memref
+from irkit.interpreter import reductions
 from irkit.interpreter.arrays import Array, poison, storage
 from irkit.interpreter.frame import Frame, semantics
-from irkit.interpreter.tensor import dim
-from irkit.interpreter.views import assign, of_type, window, within
+from irkit.interpreter.tensor import dim, rank, reshape
+from irkit.interpreter.views import assign, of_type, strided, window, within
+from irkit.ir import DYNAMIC, MemRefType, Value
 from irkit.ir.elements import ElementsAttr
 
+_COMBINING_KINDS = {
+    **{f"{kind}{suffix}": kind for kind in ("add", "mul", "and", "or", "xor") for suffix in "fi"},
+    **{kind: f"{kind}i" for kind in ("maxs", "maxu", "mins", "minu")},
+}
+
 semantics(memref.Dim, lanewise=True)(dim)
+semantics(memref.Rank, lanewise=True)(rank)
+semantics(memref.DynamicReshape)(reshape)
 
 
 @semantics(memref.Allocation)
@@ -53,6 +62,17 @@ def store(op: memref.Store, frame: Frame) -> None:
     buffer[within(buffer, frame.all(op.indices))] = frame[op.value]
 
 
+@semantics(memref.AtomicUpdate)
+def atomic_update(op: memref.AtomicUpdate, frame: Frame) -> Any:
+    buffer, value = frame[op.memref], frame[op.value]
+    place = within(buffer, frame.all(op.indices))
+    old, kind = buffer[place], _COMBINING_KINDS.get(op.kind, op.kind)
+    buffer[place] = (
+        value if kind == "assign" else reductions.combine(kind, old, value, op.value.type)
+    )
+    return old
+
+
 @semantics(memref.Prefetch, lanewise=True)
 def prefetch(op: memref.Prefetch, frame: Frame) -> None:
     """A hint changes nothing."""
@@ -63,7 +83,7 @@ def copy(op: memref.Copy, frame: Frame) -> None:
     assign(frame[op.target], frame[op.source])
 
 
-@semantics(memref.Cast)
+@semantics(memref.Cast, memref.AssumeAlignment, memref.MemorySpaceCast)
 def cast(op: memref.Cast, frame: Frame) -> Array:
     return of_type(frame[op.source], op.result.type)
 
@@ -81,3 +101,40 @@ def view(op: memref.View, frame: Frame) -> Array:
     if not 0 <= start <= end <= source.size:
         raise IndexError(f"bytes {start} to {end} are outside a buffer of {source.size}")
     return source[start:end].view(dtype).reshape(shape)
+
+
+@semantics(memref.ExtractStridedMetadata)
+def strided_metadata(op: memref.ExtractStridedMetadata, frame: Frame) -> list[Array]:
+    source, declared = frame[op.source], memref.type_of(op.source).strides
+    memory, offset = _memory_under(op.source, source)
+    pairs = zip(declared, source.strides, strict=True)
+    strides = [actual // source.itemsize if known == DYNAMIC else known for known, actual in pairs]
+    return [memory[:1].reshape(()), *np.array([offset, *source.shape, *strides], np.int64)]
+
+
+@semantics(memref.ReinterpretCast)
+def reinterpret_cast(op: memref.ReinterpretCast, frame: Frame) -> Array:
+    memory, _ = _memory_under(op.source, frame[op.source])
+    (offset,) = frame.mixed(op.static_offsets, op.offsets)
+    sizes = frame.mixed(op.static_sizes, op.sizes)
+    return strided(memory, [offset], [frame.mixed(op.static_strides, op.strides)], sizes)
+
+
+def _memory_under(value: Value, view: Array) -> tuple[Array, int]:
+    """The elements from the base address of a buffer on, and the offset of the buffer in them."""
+    owner = view
+    while (base := _base_of(owner)) is not None:
+        owner = base
+    position = view.ctypes.data - owner.ctypes.data
+    declared = value.type.offset if isinstance(value.type, MemRefType) else DYNAMIC
+    offset = position // view.itemsize if declared == DYNAMIC else declared
+    if (start := position - offset * view.itemsize) < 0:
+        raise ValueError(f"the buffer does not lie at offset {offset} of its memory")
+    raw = owner.ravel("K").view(np.uint8)[start:]
+    return raw[: raw.size - raw.size % view.itemsize].view(view.dtype), offset
+
+
+def _base_of(array: Array) -> Array | None:
+    """`as_strided` puts an object of its own between a view and the array that it is a view of."""
+    base = array.base if isinstance(array.base, np.ndarray) else getattr(array.base, "base", None)
+    return base if isinstance(base, np.ndarray) else None

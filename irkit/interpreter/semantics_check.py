@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
@@ -112,7 +114,8 @@ def _run_again(subject: _Subject, function: func.Func) -> str | None:
 
 def _outcome(function: func.Func, sample: Sequence[Array], max_steps: int) -> dict[str, Array]:
     arguments = [argument.copy() for argument in sample]
-    results = run_function(function, arguments, max_steps=max_steps)
+    with contextlib.redirect_stdout(io.StringIO()):  # standard output is for the IR
+        results = run_function(function, arguments, max_steps=max_steps)
     named = {f"result {position}": array for position, array in enumerate(results)}
     return named | {f"argument {position}": array for position, array in enumerate(arguments)}
 
@@ -130,6 +133,7 @@ def _may_reorder(code: Sequence[Op]) -> bool:
     return any(
         op.name.startswith(("math.", "vector.", "complex."))
         or hasattr(op, "expand")
+        or isinstance(op, linalg.Softmax)
         or (isinstance(op, linalg.Structured) and op.reduction_loops)
         for symbol in code
         for op in symbol.walk()

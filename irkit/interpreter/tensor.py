@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from irkit.dialects import tensor
-from irkit.interpreter.arrays import Array, poison
+from irkit.interpreter.arrays import Array, poison, storage
 from irkit.interpreter.frame import Frame, semantics
-from irkit.interpreter.views import assign, of_type, window, within
+from irkit.interpreter.views import assign, of_type, reshaped, window, within
 
 
 @semantics(tensor.Empty)
@@ -19,6 +19,39 @@ def empty(op: tensor.Empty, frame: Frame) -> Array:
 def dim(op: tensor.Dim, frame: Frame) -> Any:
     shape = np.array(frame[op.source].shape, np.int64)
     return shape[within(shape, [frame[op.axis]])]
+
+
+@semantics(tensor.Rank, lanewise=True)
+def rank(op: tensor.Rank, frame: Frame) -> Array:
+    return np.array(frame[op.source].ndim, np.int64)
+
+
+@semantics(tensor.Splat)
+def splat(op: tensor.Splat, frame: Frame) -> Array:
+    return np.broadcast_to(frame[op.value], frame.mixed(op.result.shape, op.dynamic_sizes))
+
+
+@semantics(tensor.FromElements)
+def from_elements(op: tensor.FromElements, frame: Frame) -> Array:
+    return np.array(frame.all(op.elements), storage(op.result.type)).reshape(op.result.shape)
+
+
+@semantics(tensor.Generate)
+def generate(op: tensor.Generate, frame: Frame) -> Array:
+    result = np.empty(frame.mixed(op.result.shape, op.dynamic_sizes), storage(op.result.type))
+    for position in np.ndindex(result.shape):
+        (result[position],) = frame.run(op.body, np.array(position, np.int64))
+    return result
+
+
+@semantics(tensor.DynamicReshape)
+def reshape(op: tensor.DynamicReshape, frame: Frame) -> Array:
+    return of_type(reshaped(op, frame[op.source], frame[op.shape].tolist()), op.result.type)
+
+
+@semantics(tensor.Bitcast)
+def bitcast(op: tensor.Bitcast, frame: Frame) -> Array:
+    return frame[op.source].view(storage(op.result.type))
 
 
 @semantics(tensor.Cast)

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
-from irkit.dialects.views import Expansion, Reshape, Sliced, View, kept_axes
+from irkit.dialects.views import Expansion, Reshape, Sliced, kept_axes
 from irkit.interpreter.arrays import Array, has_shape
 from irkit.interpreter.frame import Frame, semantics
-from irkit.ir import MemRefType, ShapedType, Type
+from irkit.ir import Op, ShapedType, Type
+from irkit.ir.constraints import AnyMemRef
 
 
 def within(array: Array, indices: Sequence[Any]) -> tuple[Any, ...]:
@@ -55,6 +57,26 @@ def _range(offset: int, size: int, stride: int, extent: int) -> slice:
     return slice(offset, end if end >= 0 else None, stride)
 
 
+def strided(
+    array: Array, origin: Sequence[int], slopes: Sequence[Sequence[int]], shape: Sequence[int]
+) -> Array:
+    """A view whose element at `i` is `array[origin + slopes @ i]`."""
+    if 0 in shape:
+        return np.empty(shape, array.dtype)
+    reaches = [
+        [slope * (size - 1) for slope, size in zip(row, shape, strict=True)] for row in slopes
+    ]
+    for extreme in (min, max):
+        corner = zip(origin, reaches, strict=True)
+        within(array, [start + sum(extreme(r, 0) for r in row) for start, row in corner])
+    strides = [
+        sum(row[axis] * stride for row, stride in zip(slopes, array.strides, strict=True))
+        for axis in range(len(shape))
+    ]
+    first = sliced(array, (slice(start, start + 1) for start in origin))
+    return as_strided(first.view(f"V{array.itemsize}"), shape, strides).view(array.dtype)
+
+
 def assign(target: Array, source: Array) -> None:
     """Copy elements, with no broadcasting."""
     if target.shape != source.shape:
@@ -68,9 +90,11 @@ def of_type(array: Array, type: Type) -> Array:
     return array
 
 
-def reshaped(op: View, source: Array, shape: Sequence[int]) -> Array:
+def reshaped(op: Op, source: Array, shape: Sequence[int]) -> Array:
+    if min(shape, default=0) < 0:
+        raise ValueError(f"the shape {shape} has a negative size")
     result = source.reshape(shape)
-    is_buffer = isinstance(op.result.type, MemRefType)
+    is_buffer = AnyMemRef.accepts(op.results[0].type)
     if is_buffer and result.size and not np.may_share_memory(source, result):
         raise ValueError("the axes are not contiguous in memory")
     return result

@@ -29,6 +29,8 @@ from irkit.ir.types import (
     Type,
     bf16,
     byte_width,
+    f32,
+    f64,
     i1,
 )
 
@@ -201,12 +203,17 @@ def dtype_of(element: Type) -> np.dtype[Any]:
     if element is i1:
         return np.dtype(bool)
     if element is bf16:
-        import ml_dtypes
+        try:
+            import ml_dtypes
+        except ImportError:
+            raise CompileError("arrays of bf16 need the package ml_dtypes") from None
 
         bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
         return bfloat16
     kinds = {IndexType: "i", IntegerType: "i", FloatType: "f", ComplexType: "c"}
     is_exotic = isinstance(element, FloatType) and element not in STRUCT_CODES
+    is_exotic |= isinstance(element, IntegerType) and element.width > 64
+    is_exotic |= isinstance(element, ComplexType) and element.element not in (f32, f64)
     if type(element) not in kinds or is_exotic:
         raise CompileError(f"values of type {element} cannot be held in an array")
     is_unsigned = isinstance(element, IntegerType) and element.sign == "u"

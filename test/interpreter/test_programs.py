@@ -6,7 +6,9 @@ import pytest
 import irkit
 from irkit.dialects import func
 from irkit.interpreter import OutOfSteps, run_function
-from irkit.ir import verify
+from irkit.interpreter.frame import semantics_of
+from irkit.ir import Trait, verify
+from irkit.ir.registry import dialects
 from irkit.syntax import parse_module
 
 
@@ -149,3 +151,37 @@ def test_endless_programs_are_stopped():
 def test_wrong_arguments_are_refused(arguments):
     with pytest.raises(irkit.ExecutionError, match="but got"):
         run("func.func @f(%x: tensor<2xi64>) { return }", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("to_nearest_even", [2048, 2052, -2048]),
+        ("downward", [2048, 2050, -2050]),
+        ("upward", [2050, 2052, -2048]),
+        ("toward_zero", [2048, 2050, -2048]),
+        ("to_nearest_away", [2050, 2052, -2050]),
+    ],
+)
+def test_rounding_modes(mode, expected):
+    text = f"""
+        func.func @f(%x: vector<3xf64>) -> vector<3xf16> {{
+          %y = arith.truncf %x {mode} : vector<3xf64> to vector<3xf16>
+          return %y : vector<3xf16>
+        }}"""
+    assert run(text, [2049.0, 2051.0, -2049.0])[0].tolist() == expected
+
+
+def test_every_op_but_a_few_has_a_meaning():
+    structural = {Trait.TERMINATOR, Trait.SYMBOL}
+    meaningless = {
+        name
+        for dialect in set(dialects.names()) - {"gpu"}
+        for name, cls in dialects[dialect].ops.items()
+        if structural.isdisjoint(cls.traits) and not semantics_of(cls)
+    }
+    assert meaningless == {
+        "memref.extract_aligned_pointer_as_index",
+        "tensor.parallel_insert_slice",  # a part of its `loop.forall`
+        "vector.mask",
+    }

@@ -10,6 +10,7 @@ from irkit.interpreter.semantics_check import SemanticsCheck
 from irkit.ir.diagnostics import listening
 from irkit.rewrite import apply_greedily, pattern, run_pipeline
 from irkit.syntax import parse_module, print_op
+from irkit.syntax.limits import MAX_REGION_DEPTH
 
 
 def random_program(seed, length):
@@ -82,3 +83,19 @@ def calls_to_simplify(link, length):
 def test_work_grows_linearly_along_a_chain(chain):
     calls_to_simplify(CHAINS[chain], 2)  # imports the passes
     assert calls_to_simplify(CHAINS[chain], 2000) < 11 * calls_to_simplify(CHAINS[chain], 200)
+
+
+def test_the_deepest_nest_that_parses_can_be_simplified_and_run():
+    depth = MAX_REGION_DEPTH - 2
+    opening = "".join(f"%r{level} = loop.if %c -> i32 {{\n" for level in range(depth))
+    closing = "".join(
+        f"loop.yield %r{level + 1} : i32 }} else {{ loop.yield %x : i32 }}\n"
+        for level in reversed(range(depth))
+    )
+    module = parse_module(f"""
+        func.func @f(%c: i1, %x: i32) -> i32 {{
+          {opening} %r{depth} = arith.subi %x, %x : i32 {closing}
+          return %r0 : i32
+        }}""")
+    run_pipeline(module, "sccp,cse,canonicalize,inline", instrumentations=[SemanticsCheck(module)])
+    assert not module.walk(arith.SubI)

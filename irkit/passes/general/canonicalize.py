@@ -10,11 +10,13 @@ Scalar constants end up at the start of their function, one of each value.
 
 from irkit.dialects import arith
 from irkit.ir import Attribute, Block, Op, ShapedType, Value
+from irkit.ir.dominance import immediate_dominators
 from irkit.ir.registry import dialects
 from irkit.passes.general import canonicalizations  # noqa: F401
 from irkit.passes.general.cse import is_barrier
 from irkit.passes.general.fold import fold_constants
 from irkit.rewrite import Pass, Pattern, apply_greedily, register_pass
+from irkit.rewrite.drivers import erase_dead
 
 
 @register_pass("canonicalize")
@@ -22,13 +24,29 @@ class Canonicalize(Pass):
     """Simplify with every dialect's patterns, fold constants and erase dead ops."""
 
     def run(self, root: Op) -> None:
+        # Code that never runs may use its own results, around which a pattern would go for ever.
+        erase_unreachable_blocks(root)
         apply_greedily(root, canonical_patterns())
+        while erase_unreachable_blocks(root):
+            apply_greedily(root, canonical_patterns())
+        erase_dead(root.walk()[1:])  # asking for one size of a tensor builds a `dim` for each
         hoist_constants(root)
 
 
 def canonical_patterns() -> list[Pattern]:
     registered = [pattern for dialect in dialects.loaded() for pattern in dialect.canonicalizations]
     return [fold_constants, *registered]
+
+
+def erase_unreachable_blocks(root: Op) -> bool:
+    unreachable: list[Block] = []
+    for region in (r for op in root.walk() for r in op.regions if len(r.blocks) > 1):
+        reachable = immediate_dominators(region)
+        unreachable += (block for block in region.blocks if block not in reachable)
+        region.blocks = [block for block in region.blocks if block in reachable]
+    for op in (inner for block in unreachable for top in block for inner in top.walk()):
+        op.set_operands(())
+    return bool(unreachable)
 
 
 def hoist_constants(root: Op) -> None:

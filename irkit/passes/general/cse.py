@@ -10,6 +10,7 @@ Only ops without effects are merged; dead ones are erased too.
 from collections.abc import Hashable
 
 from irkit.dialects.linalg.named import Named
+from irkit.dialects.vector.masks import Mask
 from irkit.ir import Block, Effect, Op, Region, Trait
 from irkit.ir.dominance import immediate_dominators
 from irkit.ir.equivalence import fingerprint
@@ -30,8 +31,9 @@ class CSE(Pass):
 
 def is_barrier(op: Op) -> bool:
     """Whether the regions of `op` must not come to use values from outside."""
-    is_implied = isinstance(op, Named)  # its body is not printed, but built anew by the parser
-    return is_implied or Trait.ISOLATED in op.traits or Trait.UNREGISTERED in op.traits
+    # The parser builds a named op's body anew, and a mask changes what the op inside it does.
+    is_special = isinstance(op, Named | Mask)
+    return is_special or Trait.ISOLATED in op.traits or Trait.UNREGISTERED in op.traits
 
 
 def _merge_inside(op: Op, known: Known) -> None:

@@ -1,17 +1,24 @@
 """Constant folding: an op whose operands are all known is run in the interpreter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from irkit.dialects import linalg, loop, tensor
 from irkit.dialects.constants import constant_attribute, materialize_constant
+from irkit.dialects.vector.masks import Mask
 from irkit.dialects.views import Reshape, product
 from irkit.ir import Effect, Op, ShapedType, TensorType, Trait, Type, Value, VectorType
 from irkit.ir.attributes import FloatAttr, IntegerAttr
 from irkit.ir.diagnostics import Error
 from irkit.ir.elements import DenseAttr, DenseResourceAttr, ElementsAttr, elements
 from irkit.ir.registry import dialect_of
-from irkit.ir.types import ComplexType, FloatType, IndexType, IntegerType, element_of
+from irkit.ir.types import (
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    element_of,
+)
 from irkit.rewrite import Rewriter, pattern
 
 # A constant that is much larger than what it is made from is cheaper to compute than to load.
@@ -24,6 +31,8 @@ MAX_SPLAT_ELEMENTS = 1 << 22
 MAX_POINTS = 1 << 32
 MAX_STEPS = 100_000
 
+_NUMBERS = IntegerType | IndexType | FloatType
+
 
 @pattern(Op)
 def fold_constants(op: Op, rewriter: Rewriter) -> Sequence[Value] | None:
@@ -31,6 +40,17 @@ def fold_constants(op: Op, rewriter: Rewriter) -> Sequence[Value] | None:
         return None
     values = _relabelled(op) or _computed(op)
     return values and [materialize_constant(rewriter, op, value) for value in values]
+
+
+def scalar_results(op: Op, operands: Sequence[IntegerAttr | FloatAttr]) -> list[Any] | None:
+    """What an op on scalars would give for these operands, if that can be worked out."""
+    from irkit.interpreter.arrays import array_of
+
+    types = [value.type for value in (*op.operands, *op.results)]
+    if op.regions or not all(isinstance(t, _NUMBERS) and _can_be_constant(t, False) for t in types):
+        return None
+    arrays = _evaluated(op, map(array_of, operands))
+    return arrays and [_attribute(a, r.type) for a, r in zip(arrays, op.results, strict=True)]
 
 
 def _has_known_operands(op: Op) -> bool:
@@ -62,6 +82,8 @@ def _is_empty(value: Value) -> bool:
 def _is_foldable(op: Op) -> bool:
     if isinstance(op, tensor.Empty | linalg.Fill | loop.Loop) or op.effect is not Effect.NONE:
         return False
+    if isinstance(op.parent_op, Mask):
+        return False
     dialect = dialect_of(op)
     takes_signs = bool(dialect and dialect.materialize_constant)
     return all(_can_be_constant(result.type, takes_signs) for result in op.results)
@@ -69,16 +91,15 @@ def _is_foldable(op: Op) -> bool:
 
 def _can_be_constant(type: Type, takes_signs: bool) -> bool:
     element = element_of(type)
-    if isinstance(element, IntegerType) and (
-        element.width > 64 or (element.sign and not takes_signs)
-    ):
+    if isinstance(element, IntegerType) and element.sign and not takes_signs:
         return False
     if isinstance(type, TensorType | VectorType):
-        return type.is_static and isinstance(element, _NUMBERS | ComplexType)
+        return (
+            type.is_static
+            and not getattr(type, "scalable", ())
+            and isinstance(element, _NUMBERS | ComplexType)
+        )
     return isinstance(type, _NUMBERS)
-
-
-_NUMBERS = IntegerType | IndexType | FloatType
 
 
 def _relabelled(op: Op) -> list[Any] | None:
@@ -120,21 +141,21 @@ def _computed(op: Op) -> list[Any] | None:
 def _computed_on_splats(op: Op) -> list[Any] | None:
     """One element says what all are, however many there may be."""
     known = [constant_attribute(value) for value in op.operands]
-    firsts = [
+    firsts = (
         DenseAttr(a.type.with_shape(()), a.data).array for a in known if isinstance(a, DenseAttr)
-    ]
+    )
     arrays = _evaluated(op, firsts) or []
     pairs = zip(op.results, arrays, strict=False)
     return [DenseAttr(result.shaped_type, array.tobytes()) for result, array in pairs] or None
 
 
-def _evaluated(op: Op, operands: Sequence[Any]) -> list[Any] | None:
+def _evaluated(op: Op, operands: Iterable[Any]) -> list[Any] | None:
     from irkit.interpreter import evaluate  # and with it NumPy, which most runs can do without
 
     try:
-        return evaluate(op, operands, max_steps=MAX_STEPS)
+        return evaluate(op, list(operands), max_steps=MAX_STEPS)
     except Error:
-        return None  # the op stays, to fail if it is ever reached
+        return None  # NumPy has no such type, or the op stays to fail if it is ever reached
 
 
 def _attribute(array: Any, type: Type) -> IntegerAttr | FloatAttr | ElementsAttr:

@@ -1,0 +1,56 @@
+"""The example plugin, found through the entry point that its package declares."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
+
+
+@pytest.fixture(autouse=True)
+def _installed(tmp_path, monkeypatch):
+    """Lay down the metadata that pip would."""
+    groups = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
+    metadata = tmp_path / "irkit_signal-0.1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: irkit-signal\n")
+    (metadata / "entry_points.txt").write_text(
+        "".join(f"[{g}]\n{name} = {module}\n" for g in groups for name, module in groups[g].items())
+    )
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{EXAMPLE}")
+
+
+def python(*arguments):
+    finished = subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, input=""
+    )
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout + finished.stderr
+
+
+def test_its_dialect_passes_and_translations_need_no_flag():
+    source = EXAMPLE / "test" / "dialect.mlir"
+    assert "linalg.generic" in python("-m", "irkit.cli.opt", source, "--convert-signal-to-linalg")
+    assert "3 signal.moving_sum" in python("-m", "irkit.cli.translate", source, "--mlir-to-census")
+    assert "--avoid-division" in python("-m", "irkit.cli.opt", "--list-passes")
+
+
+def test_it_joins_the_pipeline_only_when_named():
+    command = "-m", "irkit.cli.opt", "--lower-to-c", "--dump-pass-pipeline"
+    placed = "convert-signal-to-linalg,convert-tf-to-linalg"
+    assert placed not in python(*command, "--avoid-division")
+    assert placed in python(*command, "--load-pass-plugin=signal")
+
+
+def test_its_tensorflow_op_is_imported_and_compiled():
+    script = """if True:
+        import irkit, tensorflow as tf
+        near = tf.function(lambda x: tf.raw_ops.ApproximateEqual(x=x, y=1.0 + 0 * x, tolerance=0.5))
+        x = tf.constant([0, 1.25, 3])
+        options = irkit.Options(plugins=["signal"])
+        compiled = irkit.compile(near.get_concrete_function(x), options=options)
+        print("result:", compiled(x.numpy()))"""
+    assert "result: [False  True False]" in python("-c", script)
