@@ -5,12 +5,7 @@ from collections.abc import Sequence
 
 from irkit.dialects.tf.base import Composite, node, tf_op
 from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatBinary, Unary
-from irkit.dialects.tf.expressions import (
-    Scalar,
-    maximum,
-    minimum,
-    select,
-)
+from irkit.dialects.tf.expressions import Scalar, maximum, minimum, select
 from irkit.dialects.tf.sizes import same_shape, shape_of
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Builder, Operand, Operands, Result, Value

@@ -6,30 +6,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from irkit.dialects.tf.base import (
-    Primitive,
-    constant,
-    dialect,
-    node,
-)
+from irkit.dialects.tf.base import Primitive, constant, dialect, node
 from irkit.dialects.tf.casts import Cast, fitted
 from irkit.dialects.tf.contractions import MatrixProduct
 from irkit.dialects.tf.fills import BroadcastTo, Tile
-from irkit.dialects.tf.identities import EnsureShape, Passthrough
+from irkit.dialects.tf.identities import Assert, EnsureShape, Passthrough
 from irkit.dialects.tf.joins import Concatenation, Padding
 from irkit.dialects.tf.moves import Transpose
 from irkit.dialects.tf.shapes import Reshape, Reshaping
-from irkit.dialects.tf.sizes import (
-    SizeArithmetic,
-    Unknown,
-    integers,
-    is_static,
-    replaced,
-)
+from irkit.dialects.tf.sizes import SizeArithmetic, Unknown, integers, is_static, replaced
 from irkit.dialects.tf.slices import Slice
-from irkit.ir import (
-    Value,
-)
+from irkit.ir import Value
 from irkit.ir.types import i32, i64
 from irkit.rewrite import Rewriter, pattern
 
@@ -39,6 +26,17 @@ from irkit.rewrite import Rewriter, pattern
 def skip_passthrough(op: Passthrough, rewriter: Rewriter) -> Value:
     """identity(x) -> x"""
     return fitted(rewriter, op.input, op.result.type)
+
+
+@dialect.canonicalization
+@pattern(Assert)
+def drop_assert_data(op: Assert, rewriter: Rewriter) -> bool | None:
+    """assert(condition, data...) -> assert(condition), since the data is never shown"""
+    if not op.data:
+        return None
+    rewriter.op(Assert, op.condition)
+    rewriter.erase(op)
+    return True
 
 
 @dialect.canonicalization

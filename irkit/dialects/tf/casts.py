@@ -5,16 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from irkit.dialects.tf.base import (
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import Primitive, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     SizeArithmetic,
     Sizes,
@@ -25,13 +17,7 @@ from irkit.dialects.tf.sizes import (
     unknown,
 )
 from irkit.dialects.tf.types import Numbers
-from irkit.ir import (
-    Builder,
-    Operand,
-    Result,
-    Type,
-    Value,
-)
+from irkit.ir import Builder, Operand, Result, Type, Value
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import IntegerType, byte_width, element_of, i32, i64
 

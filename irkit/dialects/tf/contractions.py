@@ -7,33 +7,11 @@ import operator
 import re
 from typing import ClassVar, TypeAlias
 
-from irkit.dialects.tf.base import (
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-)
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    Sizes,
-    at_least,
-    broadcast,
-    same,
-    shape_of,
-    static,
-)
+from irkit.dialects.tf.base import Primitive, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
+from irkit.dialects.tf.sizes import Invalid, Sizes, at_least, broadcast, same, shape_of, static
 from irkit.dialects.tf.types import Numbers
-from irkit.ir import (
-    Attr,
-    Expr,
-    Operand,
-    Operands,
-    kinds,
-)
+from irkit.ir import Attr, Expr, Operand, Operands, kinds
 
 
 class MatrixProduct(Primitive):

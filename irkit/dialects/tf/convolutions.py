@@ -8,17 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from irkit.dialects.tf.base import (
-    INT_LIST,
-    Parameter,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
@@ -32,11 +23,7 @@ from irkit.dialects.tf.sizes import (
 )
 from irkit.dialects.tf.types import Numbers
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
-from irkit.ir import (
-    Attr,
-    Expr,
-    Operand,
-)
+from irkit.ir import Attr, Expr, Operand
 
 
 def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequence[int]) -> Tensor:

@@ -4,23 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from irkit.dialects.tf.base import (
-    dialect,
-    node,
-)
+from irkit.dialects.tf.base import dialect, node
 from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.convolutions import Convolution
 from irkit.dialects.tf.joins import Pad
 from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND
 from irkit.dialects.tf.shapes import ExpandDims, Reshaping, Squeeze
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    Unknown,
-    is_static,
-)
-from irkit.ir import (
-    Value,
-)
+from irkit.dialects.tf.sizes import Invalid, Unknown, is_static
+from irkit.ir import Value
 from irkit.rewrite import Rewriter, pattern
 
 

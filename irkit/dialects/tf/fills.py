@@ -6,18 +6,8 @@ import math
 import operator
 from typing import Any, ClassVar
 
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-    select,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
@@ -33,11 +23,7 @@ from irkit.dialects.tf.sizes import (
     unknown,
 )
 from irkit.dialects.tf.types import Integers, Numbers, is_integer
-from irkit.ir import (
-    Attr,
-    Operand,
-    kinds,
-)
+from irkit.ir import Attr, Operand, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import index
 

@@ -5,16 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
-from irkit.dialects.tf.base import (
-    one_of,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-)
-from irkit.ir import (
-    Attr,
-    Op,
-)
+from irkit.dialects.tf.base import one_of
+from irkit.dialects.tf.expressions import Tensor
+from irkit.ir import Attr, Op
 
 T = TypeVar("T")
 

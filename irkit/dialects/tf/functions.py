@@ -6,12 +6,7 @@ import operator
 from irkit.dialects import arith, math
 from irkit.dialects.tf.base import tf_op
 from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary, Unary
-from irkit.dialects.tf.expressions import (
-    Scalar,
-    Tensor,
-    TensorBuilder,
-    select,
-)
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.types import is_integer
 
 

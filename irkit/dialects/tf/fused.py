@@ -8,32 +8,15 @@ from typing import ClassVar
 
 from irkit.dialects.tf.activations import Elu, LeakyRelu, Relu, Relu6, Sigmoid
 from irkit.dialects.tf.arithmetic import AddV2
-from irkit.dialects.tf.base import (
-    FLOAT,
-    Composite,
-    Primitive,
-    node,
-    tf_op,
-)
+from irkit.dialects.tf.base import FLOAT, Composite, Primitive, node, tf_op
 from irkit.dialects.tf.contractions import MatMul
 from irkit.dialects.tf.convolutions import Conv2D, DepthwiseConv2dNative
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.functions import Tanh
 from irkit.dialects.tf.normalization import BiasAdd, FusedBatchNorm
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    same,
-)
+from irkit.dialects.tf.sizes import Invalid, same
 from irkit.dialects.tf.types import Floats
-from irkit.ir import (
-    Attr,
-    Builder,
-    Operand,
-    Operands,
-    Result,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Builder, Operand, Operands, Result, Value, kinds
 
 _ACTIVATIONS = {cls.__name__: cls for cls in (Elu, Relu, Relu6, Sigmoid, Tanh)}
 _ARGUMENT_COUNTS = {"BiasAdd": 1, "Add": 1, "FusedBatchNorm": 4}

@@ -6,17 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -30,12 +21,7 @@ from irkit.dialects.tf.sizes import (
     static,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import (
-    Attr,
-    Operand,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Operand, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import dtype_of
 from irkit.ir.types import i32, i64

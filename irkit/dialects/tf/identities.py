@@ -7,35 +7,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from irkit.dialects.tf.base import (
-    Composite,
-    Primitive,
-    TFOp,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-)
-from irkit.dialects.tf.sizes import (
-    SizeArithmetic,
-    Sizes,
-    same_shape,
-    shape_of,
-    unknown,
-)
+from irkit.dialects.tf.base import Composite, Primitive, TFOp, tf_op
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder
+from irkit.dialects.tf.sizes import SizeArithmetic, Sizes, same_shape, shape_of, unknown
 from irkit.dialects.tf.types import Bools, Floats
-from irkit.ir import (
-    Attr,
-    Builder,
-    Operand,
-    Operands,
-    Result,
-    Results,
-    Trait,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Builder, Operand, Operands, Result, Results, Trait, Value, kinds
 from irkit.ir.attributes import OpaqueAttr
 from irkit.ir.constraints import AnyTensor
 

@@ -5,16 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    one_of,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -28,13 +20,7 @@ from irkit.dialects.tf.sizes import (
     shape_of,
     unknown,
 )
-from irkit.ir import (
-    Attr,
-    Operand,
-    Operands,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Operand, Operands, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import element_of
 

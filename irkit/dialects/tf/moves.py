@@ -5,18 +5,8 @@ from __future__ import annotations
 import math
 import operator
 
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-    select,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.sizes import (
     Invalid,
@@ -29,11 +19,7 @@ from irkit.dialects.tf.sizes import (
     pairs,
     shape_of,
 )
-from irkit.ir import (
-    Attr,
-    Operand,
-    kinds,
-)
+from irkit.ir import Attr, Operand, kinds
 from irkit.ir.constraints import AnyTensor
 
 

@@ -10,44 +10,18 @@ import numpy as np
 
 from irkit.dialects.math import Log, PowF
 from irkit.dialects.tf.arithmetic import AddV2, Mul, SquaredDifference, Sub
-from irkit.dialects.tf.base import (
-    FLOAT,
-    Composite,
-    Primitive,
-    constant,
-    node,
-    tf_op,
-)
+from irkit.dialects.tf.base import FLOAT, Composite, Primitive, constant, node, tf_op
 from irkit.dialects.tf.casts import Cast
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-    exp,
-    maximum,
-)
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder, exp, maximum
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.functions import Rsqrt
 from irkit.dialects.tf.pooling import pooled
 from irkit.dialects.tf.reductions import Mean, reduced
 from irkit.dialects.tf.shapes import Reshape
-from irkit.dialects.tf.sizes import (
-    Sizes,
-    at_least,
-    is_static,
-    same,
-    shape_of,
-    static,
-)
+from irkit.dialects.tf.sizes import Sizes, at_least, is_static, same, shape_of, static
 from irkit.dialects.tf.types import Floats, Numbers
 from irkit.dialects.tf.windows import Window
-from irkit.ir import (
-    Attr,
-    Builder,
-    Operand,
-    Result,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Builder, Operand, Result, Value, kinds
 from irkit.ir.types import element_of, with_element
 
 

@@ -11,31 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects.tf.base import (
-    INT_LIST,
-    Parameter,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Scalar,
-    Tensor,
-    TensorBuilder,
-    maximum,
-)
+from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, maximum
 from irkit.dialects.tf.reductions import Combine
-from irkit.dialects.tf.sizes import (
-    Sizes,
-    integers,
-    shape_of,
-    static,
-)
+from irkit.dialects.tf.sizes import Sizes, integers, shape_of, static
 from irkit.dialects.tf.types import Floats, Numbers, is_integer
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
-from irkit.ir import (
-    Attr,
-    Operand,
-)
+from irkit.ir import Attr, Operand
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import dtype_of
 

@@ -9,11 +9,7 @@ from typing import ClassVar, TypeAlias
 
 from irkit.dialects import arith
 from irkit.dialects.math import Sqrt
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    tf_op,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, tf_op
 from irkit.dialects.tf.expressions import (
     Point,
     Scalar,
@@ -23,21 +19,9 @@ from irkit.dialects.tf.expressions import (
     minimum,
     select,
 )
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    Sizes,
-    axis_in,
-    integer,
-    integers,
-    shape_of,
-)
+from irkit.dialects.tf.sizes import Invalid, Sizes, axis_in, integer, integers, shape_of
 from irkit.dialects.tf.types import Bools, Floats, Integers, Numbers
-from irkit.ir import (
-    Attr,
-    Operand,
-    Result,
-    kinds,
-)
+from irkit.ir import Attr, Operand, Result, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import IntegerType, i32, i64
 

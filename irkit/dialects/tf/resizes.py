@@ -9,29 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects.tf.base import (
-    Parameter,
-    Primitive,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-)
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    Sizes,
-    entries,
-    replaced,
-    shape_of,
-    shape_text,
-)
+from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder
+from irkit.dialects.tf.sizes import Invalid, Sizes, entries, replaced, shape_of, shape_text
 from irkit.dialects.tf.types import Numbers
-from irkit.ir import (
-    Attr,
-    Operand,
-    kinds,
-)
+from irkit.ir import Attr, Operand, kinds
 
 # TensorFlow looks its cubic weights up in a table with this many steps between two pixels.
 _CUBIC_STEPS = 1024

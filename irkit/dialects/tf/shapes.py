@@ -8,18 +8,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from irkit.dialects.tf.base import (
-    INT_LIST,
-    Composite,
-    Parameter,
-    Primitive,
-    node,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import INT_LIST, Composite, Parameter, Primitive, node, tf_op
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -35,17 +25,7 @@ from irkit.dialects.tf.sizes import (
     unknown,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import (
-    Attr,
-    Builder,
-    Expr,
-    Operand,
-    Operands,
-    Result,
-    Results,
-    TensorType,
-    Value,
-)
+from irkit.ir import Attr, Builder, Expr, Operand, Operands, Result, Results, TensorType, Value
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import dtype_of
 

@@ -6,17 +6,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from irkit.dialects.tf.base import (
-    Composite,
-    Parameter,
-    Primitive,
-    node,
-    tf_op,
-)
-from irkit.dialects.tf.expressions import (
-    Tensor,
-    TensorBuilder,
-)
+from irkit.dialects.tf.base import Composite, Parameter, Primitive, node, tf_op
+from irkit.dialects.tf.expressions import Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -35,15 +26,7 @@ from irkit.dialects.tf.sizes import (
     static,
     unknown,
 )
-from irkit.ir import (
-    Attr,
-    Builder,
-    Expr,
-    Operand,
-    Results,
-    Value,
-    kinds,
-)
+from irkit.ir import Attr, Builder, Expr, Operand, Results, Value, kinds
 from irkit.ir.constraints import AnyTensor
 
 Subscript: TypeAlias = "slice | Expr | None"

@@ -6,24 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from irkit.dialects.tf.base import (
-    INT_LIST,
-    Primitive,
-    one_of,
-)
-from irkit.dialects.tf.expressions import (
-    Point,
-    Tensor,
-)
+from irkit.dialects.tf.base import INT_LIST, Primitive, one_of
+from irkit.dialects.tf.expressions import Point, Tensor
 from irkit.dialects.tf.formats import Formatted
-from irkit.dialects.tf.sizes import (
-    Invalid,
-    Sizes,
-)
-from irkit.ir import (
-    Attr,
-    Expr,
-)
+from irkit.dialects.tf.sizes import Invalid, Sizes
+from irkit.ir import Attr, Expr
 from irkit.ir.affine import ceildiv
 
 

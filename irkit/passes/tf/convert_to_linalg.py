@@ -16,6 +16,7 @@ from irkit.dialects.tf.sizes import is_static
 from irkit.ir import Attribute, CompileError, Op, Type
 from irkit.ir.attributes import TypeAttr, from_attribute
 from irkit.ir.constraints import AnyTensor
+from irkit.ir.registry import dialect_of
 from irkit.ir.types import FunctionType, element_of
 from irkit.rewrite import Pass, Rewriter, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -38,8 +39,7 @@ class ConvertToLinalg(Pass):
 
 def _check(function: func.Func) -> None:
     """Report the first obstacle in the order of the text, where it is nearest to its cause."""
-    ops = function.walk(tf.TFOp)
-    for argument in function.arguments if ops else ():
+    for argument in function.arguments if function.walk(tf.TFOp) else ():
         if AnyTensor.accepts(argument.type) and not is_static(argument):
             name = function.argument_attributes(argument.index).get(conventions.NAME)
             raise CompileError(
@@ -48,8 +48,11 @@ def _check(function: func.Func) -> None:
                 "give its shape with shapes= or --tf-input-shapes",
                 function.location,
             )
-    for op in ops:
-        op.check_lowerable()
+    for op in function.walk():
+        if isinstance(op, tf.TFOp):
+            op.check_lowerable()
+        elif dialect_of(op) is tf.dialect:
+            raise op.error("is not supported")
 
 
 def _expand_all(root: Op) -> None:

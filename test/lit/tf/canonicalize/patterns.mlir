@@ -78,3 +78,11 @@ func.func @no_algebra(%x: tensor<2xf32>) -> tensor<2xf32> {
   %2 = "tf.Mul"(%1, %zero) : (tensor<2xf32>, tensor<f32>) -> tensor<2xf32>
   return %2 : tensor<2xf32>
 }
+
+// CHECK-LABEL: func.func private @assertion
+// CHECK-NEXT: "tf.Assert"(%arg0) :
+func.func private @assertion(%holds: tensor<i1>) {
+  %text = "tf.Const"() <{value = dense<"too small"> : tensor<!tf_type.string>}> : () -> tensor<!tf_type.string>
+  "tf.Assert"(%holds, %text) : (tensor<i1>, tensor<!tf_type.string>) -> ()
+  return
+}

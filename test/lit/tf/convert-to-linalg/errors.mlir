@@ -29,3 +29,11 @@ func.func @result_type(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = "tf.IsNan"(%x) : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+func.func @unknown(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{'tf.MyOp' op is not supported}}
+  %y = "tf.MyOp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
