@@ -1,7 +1,6 @@
 """From C text to a library loaded into this process."""
 
 import ctypes
-import os
 import platform
 import tempfile
 import warnings
@@ -11,11 +10,8 @@ from irkit.codegen import CSource
 from irkit.ir import CompileError
 from irkit.passes.host import host_isas
 from irkit.runtime.cache import Cache, cache_key, default_folder
+from irkit.runtime.openmp import brief_spinning, guard_against_fork
 from irkit.runtime.toolchain import OPENMP, Compiler, flags_for, has_openmp
-
-_OMP_PAUSE_SOFT = 1
-
-_guarded_runtimes: set[int | None] = set()
 
 
 def load_library(source: CSource) -> ctypes.CDLL:
@@ -48,17 +44,9 @@ def load_library(source: CSource) -> ctypes.CDLL:
 
 def _open(path: Path) -> ctypes.CDLL:
     try:
-        library = ctypes.CDLL(str(path))
+        with brief_spinning():
+            library = ctypes.CDLL(str(path))
     except OSError as error:
         raise CompileError(f"cannot load the compiled code: {error}") from None
-    _guard_against_fork(library)
+    guard_against_fork(library)
     return library
-
-
-def _guard_against_fork(library: ctypes.CDLL) -> None:
-    """A forked child would wait for ever for OpenMP threads that only its parent has."""
-    if pause := getattr(library, "omp_pause_resource_all", None):
-        address = ctypes.cast(pause, ctypes.c_void_p).value
-        if address not in _guarded_runtimes:
-            _guarded_runtimes.add(address)
-            os.register_at_fork(before=lambda: pause(_OMP_PAUSE_SOFT))

@@ -8,6 +8,7 @@ import pytest
 
 import irkit
 from irkit.runtime.cache import Cache
+from irkit.runtime.openmp import brief_spinning
 
 
 @pytest.fixture(autouse=True)
@@ -118,3 +119,14 @@ def test_code_for_another_cpu_is_refused(doubling, monkeypatch):
     monkeypatch.setattr("irkit.runtime.library.host_isas", lambda: ("avx2", "generic"))
     with pytest.raises(irkit.CompileError, match="cannot run code for 'avx512'"):
         doubling(isa="avx512")
+
+
+def test_the_spin_count_is_lent_and_yields_to_the_user(monkeypatch):
+    monkeypatch.delenv("GOMP_SPINCOUNT", raising=False)
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    with brief_spinning():
+        assert "GOMP_SPINCOUNT" in os.environ
+    assert "GOMP_SPINCOUNT" not in os.environ
+    monkeypatch.setenv("OMP_WAIT_POLICY", "active")
+    with brief_spinning():
+        assert "GOMP_SPINCOUNT" not in os.environ
