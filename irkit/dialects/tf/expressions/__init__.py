@@ -9,11 +9,13 @@ types, and so pick signed or unsigned ops, while the values inside them are sign
 """
 
 from irkit.dialects.tf.expressions.scalars import Scalar, exp, maximum, minimum, select, signless
+from irkit.dialects.tf.expressions.sequential import Steps
 from irkit.dialects.tf.expressions.tensors import Point, Tensor, TensorBuilder
 
 __all__ = [
     "Point",
     "Scalar",
+    "Steps",
     "Tensor",
     "TensorBuilder",
     "exp",
