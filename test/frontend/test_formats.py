@@ -163,7 +163,8 @@ def test_keras_file_with_code_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"\x89PNG\r\n", b"hello", _frozen_graph().SerializeToString()[:70]]
+    "data",
+    [b"", b"\x89PNG\r\n", b"hello", _frozen_graph().SerializeToString(deterministic=True)[:70]],
 )
 def test_foreign_or_truncated_file(tmp_path, data):
     (path := tmp_path / "model.pb").write_bytes(data)
