@@ -22,3 +22,12 @@ def conditional_branch(op: cf.ConditionalBranch, frame: Frame) -> tuple[Block, l
     if frame[op.condition]:
         return op.true_target, frame.all(op.true_values)
     return op.false_target, frame.all(op.false_values)
+
+
+@semantics(cf.Switch)
+def switch(op: cf.Switch, frame: Frame) -> tuple[Block, list[Array]]:
+    cases = op.case_values.array.ravel() if op.case_values else ()
+    for case, target, values in zip(cases, op.case_targets, op.case_groups, strict=True):
+        if frame[op.selector] == case:
+            return target, frame.all(values)
+    return op.default_target, frame.all(op.default_values)

@@ -108,6 +108,9 @@ def crash(culprit: str, error: Exception) -> CompileError:
     # Where a plugin is involved, its line says more than the line of irkit that it called.
     foreign = [f for f in frames if not f.filename.startswith(_OWN_FOLDERS)]
     frame = (foreign or frames)[-1]
+    if isinstance(error, SyntaxError) and error.filename:  # its line never got to run
+        column = (error.offset or 1) - 1
+        frame = traceback.FrameSummary(error.filename, error.lineno, "", colno=column)
     source = "".join(linecache.getlines(frame.filename))
     place = FileLocation(frame.filename, frame.lineno or 0, (frame.colno or 0) + 1, source)
     if isinstance(error, CompileError):

@@ -17,6 +17,10 @@
 // RUN: not irkit-opt %s --load-dialect-plugin=%S/Inputs/raises_on_load.py 2>&1 | FileCheck %s --check-prefix=LOAD
 // LOAD: raises_on_load.py:3:1: error: loading plugin '{{.*}}' failed: RuntimeError: not today
 
+// RUN: echo "x = = 1" > %t.py
+// RUN: not irkit-opt %s --load-pass-plugin=%t.py 2>&1 | FileCheck %s --check-prefix=SYNTAX
+// SYNTAX: .py:1:5: error: loading plugin '{{.*}}' failed: SyntaxError
+
 // RUN: not irkit-opt %s --load-pass-plugin=absent.py 2>&1 | FileCheck %s --check-prefix=ABSENT
 // ABSENT: error: cannot find plugin 'absent.py'
 
