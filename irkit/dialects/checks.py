@@ -31,8 +31,9 @@ def check_body(op: Op, region: Region, arguments: Iterable[Type], terminator: ty
 
 def check_parent(op: Op, kind: type[OpT], *others: type[Op]) -> OpT:
     parent = op.parent_op
-    if not isinstance(parent, (kind, *others)):
-        names = " or ".join(f"'{cls.name}'" for cls in (kind, *others))
+    allowed: tuple[type[Op], ...] = (kind, *others)
+    if not isinstance(parent, allowed):
+        names = " or ".join(f"'{cls.name}'" for cls in allowed)
         raise op.error(f"expects its parent to be {names}")
     return parent  # type: ignore[return-value]
 

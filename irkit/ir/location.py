@@ -77,19 +77,24 @@ class NameLocation(Location):
 
 @dataclass(frozen=True, slots=True)
 class CallSiteLocation(Location):
-    callee: Location
-    caller: Location
+    """A call stack, from the inside out. It is flat because TensorFlow's are hundreds deep."""
+
+    frames: tuple[Location, ...]
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        return self.callee.nodes
+        return self.frames[0].nodes
 
     @property
     def position(self) -> FileLocation | None:
-        return self.callee.position or self.caller.position
+        return next(filter(None, (frame.position for frame in self.frames)), None)
 
     def __str__(self) -> str:
-        return f"callsite({self.callee} at {self.caller})"
+        *callees, outermost = self.frames
+        return (
+            "".join(f"callsite({frame} at " for frame in callees)
+            + f"{outermost}{')' * len(callees)}"
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,9 @@ class Table(Generic[T]):
             raise CompileError(f"a {self.noun} named '{name}' is already registered")
         self._entries[name] = entry
 
+    def remove(self, name: str) -> None:
+        del self._entries[name]
+
     def find(self, name: str) -> T | None:
         if name not in self._entries:
             self._load_built_in(name)
@@ -65,8 +68,9 @@ class Table(Generic[T]):
 class Dialect:
     """A namespace of ops. Making one registers it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, allows_unknown_ops: bool = False) -> None:
         self.name = name
+        self.allows_unknown_ops = allows_unknown_ops  # read as unregistered ops, not refused
         self.ops: dict[str, type[Op]] = {}
         self.canonicalizations: list[Any] = []
         # Builds the constant that replaces a folded op of this dialect; `arith.constant` if unset.

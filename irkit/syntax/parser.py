@@ -79,7 +79,12 @@ class _Parser:
         prefixes = [""] if is_generic or "." in name else [f"{d}." for d in _DEFAULT_DIALECTS]
         if cls := next(filter(None, (find_op(prefix + name) for prefix in prefixes)), None):
             return cls
-        if is_generic and name and self._allow_unregistered:
+        dialect = find_dialect(name)
+        if (
+            is_generic
+            and name
+            and (self._allow_unregistered or (dialect and dialect.allows_unknown_ops))
+        ):
             return unregistered_op(name)
         raise self._reader.error(_unknown_op(name, is_generic), token.start())
 
@@ -90,7 +95,7 @@ def _unknown_op(name: str, is_generic: bool) -> str:
         known = [f"{prefix}.{other.partition('.')[2]}" for other in dialect.ops]
         return f"unknown op '{name}'{suggestion(name, known)}"
     if not dot:
-        known = [op for other in dialects.names() if other != "tf" for op in dialects[other].ops]
+        known = [op for other in dialects.names() for op in dialects[other].ops]
         same = [op for op in known if op.endswith(f".{name}")]
         hint = f"; did you mean '{same[0]}'?" if same else suggestion(name, ["module", "return"])
         return f"unknown op '{name}'{hint}"

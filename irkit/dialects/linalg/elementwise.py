@@ -73,7 +73,7 @@ class Pointwise(Named):
 class Elementwise(Pointwise):
     """Applies the function named by `kind`. Its maps may broadcast or transpose the inputs."""
 
-    kind = Attr(kinds.dialect_enum("linalg.elementwise_kind", *_FUNCTIONS))  # type: ignore[assignment]
+    kind = Attr(kinds.dialect_enum("linalg.elementwise_kind", *_FUNCTIONS))
     indexing_maps = OptionalAttr(kinds.array_of(kinds.MAP))
     format = f"`kind` `` `=` `` qualified($kind) custom<DefaultMaps> {Named.format}"
 

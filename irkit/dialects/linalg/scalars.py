@@ -14,8 +14,8 @@ _BINARY: dict[str, tuple[type[Op], ...]] = {
     "div_unsigned": (arith.DivUI,) * 4,
     "max_signed": (arith.MaximumF, *[arith.MaxSI] * 3),
     "min_signed": (arith.MinimumF, *[arith.MinSI] * 3),
-    "max_unsigned": (arith.MaximumF, *[arith.MaxUI] * 3),
-    "min_unsigned": (arith.MinimumF, *[arith.MinUI] * 3),
+    "max_unsigned": (arith.MaxUI,) * 4,
+    "min_unsigned": (arith.MinUI,) * 4,
 }
 
 BINARY_FUNCTIONS = tuple(_BINARY)

@@ -1,9 +1,10 @@
 """What stands inside `loc(...)`."""
 
-from irkit.ir import Attribute, location
+from irkit.ir import Attribute, CompileError, location
 from irkit.ir.attributes import VerbatimAttr
 from irkit.ir.location import UNKNOWN, Location
 from irkit.syntax.actions.aliases import aliased
+from irkit.syntax.limits import MAX_CALL_FRAMES
 from irkit.syntax.reader import Reader, Token, action
 
 
@@ -32,7 +33,11 @@ def name_location(reader: Reader, name: str, child: Location | None) -> Location
 
 @action
 def call_site(reader: Reader, callee: Location, caller: Location) -> Location:
-    return reader.compound(location.CallSiteLocation(callee, caller), (callee, caller))
+    callers = caller.frames if isinstance(caller, location.CallSiteLocation) else (caller,)
+    if len(callers) >= MAX_CALL_FRAMES:
+        raise CompileError(f"a call site is limited to {MAX_CALL_FRAMES} frames")
+    frames = (callee, *callers)
+    return reader.compound(location.CallSiteLocation(frames), frames)
 
 
 @action

@@ -1,0 +1,31 @@
+"""What `tf.mlir.experimental` prints can be read."""
+
+import pytest
+
+from irkit.ir import verify
+from irkit.syntax import parse_module, print_op
+
+
+@pytest.mark.parametrize("debug_info", [False, True])
+def test_a_converted_function_reads_verifies_and_prints_back(debug_info):
+    tf = pytest.importorskip("tensorflow")
+    offset = tf.Variable([1.0, 2.0])
+
+    @tf.function
+    def model(image, count):
+        tf.debugging.assert_positive(count, message='"count" > 0')
+        features = tf.nn.conv2d(image, tf.ones([3, 3, 2, 6]) * tf.range(6.0), 1, "SAME")
+        features = tf.cond(count > 1, lambda: features + 1, lambda: tf.nn.relu(features))
+        history = tf.TensorArray(tf.float32, size=count).write(0, features)
+        return history.stack()[:, 1:], offset + 1, tf.constant(1 + 2j)
+
+    function = model.get_concrete_function(
+        tf.TensorSpec([None, 8, 8, 2]), tf.TensorSpec([], tf.int32)
+    )
+    module = parse_module(
+        tf.mlir.experimental.convert_function(function, show_debug_info=debug_info)
+    )
+    verify(module)
+    text = print_op(module, debug_info=debug_info)
+    assert '"tf.Conv2D"' in text
+    assert print_op(parse_module(text), debug_info=debug_info) == text
