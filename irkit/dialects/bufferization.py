@@ -3,6 +3,7 @@
 from irkit.dialects.checks import check_holes, check_same_element, check_types, may_have_same_shape
 from irkit.ir import (
     Attr,
+    Builder,
     Dialect,
     Op,
     Operand,
@@ -11,6 +12,7 @@ from irkit.ir import (
     OptionalOperand,
     Result,
     Results,
+    TensorType,
     Trait,
     Value,
     kinds,
@@ -107,6 +109,14 @@ class MaterializeInDestination(Op):
         check_types(self, "results", self.results, [self.dest.type] if is_tensor else [])
         if self.writable == is_tensor:
             raise self.error("must be 'writable' exactly when its destination is a memref")
+
+
+def to_tensor(b: Builder, buffer: Value) -> Value:
+    return b.value(ToTensor, buffer, result=TensorType(buffer.shape, buffer.shaped_type.element))
+
+
+def write(b: Builder, tensor: Value, buffer: Value) -> None:
+    b.op(MaterializeInDestination, tensor, buffer, writable=True)
 
 
 def _check_alike(op: Op, first: Value, second: Value) -> None:

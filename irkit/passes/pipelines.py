@@ -29,6 +29,17 @@ class LowerToC(Pipeline):
         )
         if self.fold_scales:
             graph += _named("tf-fold-batch-norm", "canonicalize")
+        handwritten = _named(
+            "lower-affine",
+            "expand-ops",
+            "loop-serialize-reductions",
+            "lower-vectors",
+            "convert-entry-points",
+            "linalg-decompose-aggregates",
+            "convert-tensor-to-linalg",
+            "convert-elementwise-to-linalg",
+            "linalg-lift-products",
+        )
         structured = _named("convert-tf-to-linalg", "canonicalize", "cse")
         fusion = _named(
             "linalg-fold-unit-extent-dims",
@@ -43,7 +54,7 @@ class LowerToC(Pipeline):
         schedule = _named("select-schedule", "pack-constants", "pack-operands")
         tiles = _named("linalg-tile", "linalg-vectorize")
         buffers = _named("one-shot-bufferize")
-        loops = _named("convert-linalg-to-loops")
+        loops = _named("scf-forall-to-parallel", "convert-linalg-to-loops")
         if self.fast_math:
             loops += _named("fast-math", "loop-invariant-code-motion")
         loops += _named("approximate-math")
@@ -53,6 +64,7 @@ class LowerToC(Pipeline):
         return [
             target,
             *graph,
+            *handwritten,
             *structured,
             *fusion,
             *schedule,

@@ -7,8 +7,9 @@ pointers. A function that can fail returns false, with the cause recorded in the
 from dataclasses import dataclass
 
 from irkit.codegen.c.buffers import count_unknowns
+from irkit.codegen.c.ops.cf import emit_region
 from irkit.codegen.c.text import comment, wrapped
-from irkit.codegen.c.types import UnsupportedError, c_type, stored_type
+from irkit.codegen.c.types import c_type, stored_type
 from irkit.codegen.c.unit import Unit
 from irkit.codegen.c.writer import Variable, Writer, blaming
 from irkit.dialects import conventions, func
@@ -24,8 +25,6 @@ class CFunction:
 def emit_function(unit: Unit, function: func.Func) -> CFunction:
     summary, w = unit.summaries[function.sym_name], Writer(unit, function)
     with blaming(function):
-        if len(function.body.blocks) > 1:
-            raise UnsupportedError("it has more than one block")
         arguments = [
             each
             for argument in function.arguments
@@ -36,7 +35,7 @@ def emit_function(unit: Unit, function: func.Func) -> CFunction:
             for type in function.function_type.results
             for part in _part_types(type)
         ]
-    returned = w.emit_block(function.body.block).operands
+    returned = emit_region(w, function.body)
     parts = [part for value in returned for part in w.parts_of(value)]
     for result, part in zip(results, parts, strict=True):
         w.line(f"*{result.name} = {part};")

@@ -41,7 +41,8 @@ def _gives_buffers(op: Op) -> bool:
 
 def is_movable(allocation: memref.Alloc) -> bool:
     """Whether other memory can stand in for an allocation."""
-    return not memref.type_of(allocation.result).layout and not escapes(allocation.result)
+    type = memref.type_of(allocation.result)
+    return not type.layout and not type.space and not escapes(allocation.result)
 
 
 def is_plannable(allocation: memref.Alloc) -> bool:

@@ -24,7 +24,7 @@ from irkit.ir import DYNAMIC, Attribute, Block, Builder, Op, Value
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.ir.types import UnrankedTensorType
-from irkit.passes.buffers import control_flow  # noqa: F401  (registers its conversions)
+from irkit.passes.buffers import boundaries, control_flow  # noqa: F401  (register conversions)
 from irkit.passes.buffers.buffers import Buffers, buffer_type
 from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, returns_buffers
 from irkit.passes.kernels.decompose_pad_and_concat import DecomposePadAndConcat

@@ -13,32 +13,13 @@ becomes
 In the same way a `loop.forall` becomes a nest that carries its tensors and inserts each slice.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from irkit.dialects import affine, loop, tensor
-from irkit.ir import Builder, Expr, Op, Value
-from irkit.passes.loop.nests import Range
+from irkit.dialects import loop, tensor
+from irkit.ir import Builder, Op, Value
+from irkit.passes.loop.nests import nest
 from irkit.rewrite import Pass, Rewriter, pattern, register_pass
 from irkit.rewrite.drivers import apply_greedily
-
-Body = Callable[[Builder, Sequence[Value], Sequence[Value]], Sequence[Value]]
-
-
-def _nest(
-    b: Builder,
-    ranges: Sequence[Range],
-    inits: Sequence[Value],
-    body: Body,
-    point: Sequence[Expr] = (),
-) -> Sequence[Value]:
-    """Nested loops around `body(b, counters, carried)`."""
-    if len(point) == len(ranges):
-        return body(b, affine.materialize_all(b, point), inits)
-
-    def inner(b: Builder, at: Expr, carried: Sequence[Value]) -> Sequence[Value]:
-        return _nest(b, ranges, carried, body, [*point, at])
-
-    return loop.for_(b, ranges[len(point)], inits, inner)
 
 
 @pattern(loop.Parallel)
@@ -49,7 +30,7 @@ def serialize_reductions(op: loop.Parallel, rewriter: Rewriter) -> Sequence[Valu
         updates = zip(op.body.block.terminator.regions, totals, terms, strict=True)
         return [b.inline(reducer.block, pair, mapping)[0] for reducer, *pair in updates]
 
-    return _nest(rewriter, op.ranges, op.inits, body) if op.inits else None
+    return nest(rewriter, op.ranges, op.inits, body) if op.inits else None
 
 
 @pattern(loop.Forall)
@@ -65,7 +46,7 @@ def forall_to_for(op: loop.Forall, rewriter: Rewriter) -> Sequence[Value]:
             results[part.dest] = b.insert(insertion).result
         return list(results.values())
 
-    return _nest(rewriter, op.ranges, op.inits, body)
+    return nest(rewriter, op.ranges, op.inits, body)
 
 
 @pattern(loop.Forall)

@@ -17,6 +17,8 @@ LABEL = "irkit.label"
 Range: TypeAlias = tuple[Expr, Expr, Expr]
 """A lower bound, an upper bound and a step."""
 
+Body: TypeAlias = Callable[[Builder, Sequence[Value], Sequence[Value]], Sequence[Value]]
+
 
 class LoopPass(Pass):
     """A pass that can be pointed at some of the loops."""
@@ -98,6 +100,23 @@ def copy_over(b: Builder, op: loop.For, bounds: Range, inits: Sequence[Value]) -
     copy = b.insert(op.clone())
     copy.set_operands(operands)
     return copy
+
+
+def nest(
+    b: Builder,
+    ranges: Sequence[Range],
+    inits: Sequence[Value],
+    body: Body,
+    point: Sequence[Expr] = (),
+) -> Sequence[Value]:
+    """Nested loops around `body(b, counters, carried)`."""
+    if len(point) == len(ranges):
+        return body(b, affine.materialize_all(b, point), inits)
+
+    def inner(b: Builder, at: Expr, carried: Sequence[Value]) -> Sequence[Value]:
+        return nest(b, ranges, carried, body, [*point, at])
+
+    return loop.for_(b, ranges[len(point)], inits, inner)
 
 
 def whole_steps(b: Builder, span: Expr, step: Expr) -> Expr:

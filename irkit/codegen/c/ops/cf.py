@@ -1,8 +1,13 @@
-"""Run-time checks."""
+"""Run-time checks, and branches between blocks."""
+
+from collections.abc import Sequence
 
 from irkit.codegen.c.text import string_literal
-from irkit.codegen.c.writer import Writer, emits
-from irkit.dialects import cf, conventions
+from irkit.codegen.c.types import UnsupportedError, integer_literal
+from irkit.codegen.c.writer import Writer, blaming, emits
+from irkit.dialects import cf, conventions, loop
+from irkit.ir import Block, Op, Region, Value
+from irkit.ir.dominance import immediate_dominators
 
 
 @emits(cf.Assert)
@@ -10,3 +15,61 @@ def emit_assert(w: Writer, op: cf.Assert) -> None:
     nodes = op.location.nodes or conventions.nodes_of(w.function)
     details = f"{string_literal(op.msg)}, {string_literal(nodes[0]) if nodes else 'NULL'}"
     w.fail_if(f"!{w[op.condition]}", f"record_failure(context, IRKIT_CHECK_FAILED, {details});")
+
+
+@emits(loop.ExecuteRegion)
+def emit_execute_region(w: Writer, op: loop.ExecuteRegion) -> None:
+    w.alias(op.outputs, emit_region(w, op.body))
+
+
+def emit_region(w: Writer, region: Region) -> Sequence[Value]:
+    """Print a region whose arguments are bound, and return the values that it ends with.
+
+    Blocks come after those that dominate them, so every name is declared before it is used.
+    """
+    if len(region.blocks) == 1:
+        return w.emit_block(region.block).operands
+    blocks = list(immediate_dominators(region))
+    ends = [block.terminator for block in region.blocks if not block.terminator.successors]
+    if not ends:
+        raise region.block.terminator.error("cannot be emitted as C: its region never ends")
+    exit = Block(value.type for value in ends[0].operands)
+    labels = {block: w.fresh_name("block") for block in (*blocks[1:], exit)}
+    variables = {block: w.declare_mutable(block.arguments, "v") for block in labels}
+
+    def jump(target: Block, values: Sequence[Value]) -> None:
+        w.assign(variables[target], values)
+        w.line(f"goto {labels[target]};")
+
+    for block in blocks:
+        if block in labels:
+            w.line(f"{labels[block]}:;")
+        end = w.emit_block(block)
+        # Which buffers are held further on depends on the path, so a failure there leaks them.
+        w.allocations = []
+        with blaming(end):
+            *guarded, (_, otherwise, passed) = _branches(w, end, exit)
+        for condition, target, values in guarded:
+            with w.braces(f"if ({condition})"):
+                jump(target, values)
+        jump(otherwise, passed)
+    w.line(f"{labels[exit]}:;")
+    return exit.arguments
+
+
+def _branches(w: Writer, end: Op, exit: Block) -> list[tuple[str, Block, Sequence[Value]]]:
+    """Where control may go, and on what condition. The last needs none."""
+    match end:
+        case cf.Branch():
+            return [("", end.target, end.values)]
+        case cf.ConditionalBranch():
+            taken = w[end.condition], end.true_target, end.true_values
+            return [taken, ("", end.false_target, end.false_values)]
+        case cf.Switch():
+            numbers = end.case_values.array.ravel() if end.case_values else ()
+            tests = (f"{w[end.selector]} == {integer_literal(int(n))}" for n in numbers)
+            cases = zip(tests, end.case_targets, end.case_groups, strict=True)
+            return [*cases, ("", end.default_target, end.default_values)]
+    if end.successors:
+        raise UnsupportedError("it must be lowered to a branch of the cf dialect first")
+    return [("", exit, end.operands)]

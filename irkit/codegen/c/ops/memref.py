@@ -9,7 +9,7 @@ from irkit.codegen.c.indices import index_operand
 from irkit.codegen.c.types import UnsupportedError
 from irkit.codegen.c.writer import Writer, emits
 from irkit.dialects import memref, views
-from irkit.ir import DYNAMIC, Expr, Value
+from irkit.ir import DYNAMIC, Expr, MemRefType, Value
 from irkit.ir.affine import variable
 
 
@@ -100,10 +100,36 @@ def emit_subview(w: Writer, op: memref.SubView) -> None:
     _define_pointer(w, op.result, view, address_at(w, source, offset))
 
 
-@emits(memref.Cast)
-def emit_cast(w: Writer, op: memref.Cast) -> None:
+@emits(memref.Cast, memref.MemorySpaceCast)
+def emit_cast(w: Writer, op: views.View) -> None:
+    if not isinstance(op.result.type, MemRefType):
+        raise UnsupportedError("a buffer must have a known rank")
     source = w.buffers[op.source]
     w.buffers[op.result] = source.viewed_as(memref.type_of(op.result), source.sizes, source.strides)
+
+
+def _static_offset(buffer: Value) -> int:
+    """A pointer is to the first element, so the memory before that is found only by the type."""
+    if (offset := memref.type_of(buffer).offset) == DYNAMIC:
+        raise UnsupportedError(f"the offset of {buffer.type} must be static")
+    return offset
+
+
+@emits(memref.ReinterpretCast)
+def emit_reinterpret_cast(w: Writer, op: memref.ReinterpretCast) -> None:
+    source, (offset,) = w.buffers[op.source], _mixed(w, op.static_offsets, op.offsets)
+    sizes, strides = _mixed(w, op.static_sizes, op.sizes), _mixed(w, op.static_strides, op.strides)
+    view = source.viewed_as(memref.type_of(op.result), sizes, strides)
+    _define_pointer(w, op.result, view, address_at(w, source, offset - _static_offset(op.source)))
+
+
+@emits(memref.ExtractStridedMetadata)
+def emit_metadata(w: Writer, op: memref.ExtractStridedMetadata) -> None:
+    source, offset = w.buffers[op.source], _static_offset(op.source)
+    base, *numbers = op.parts
+    _define_pointer(w, base, replace(source, sizes=(), strides=()), address_at(w, source, -offset))
+    for value, number in zip(numbers, (offset, *source.sizes, *source.strides), strict=True):
+        w.define(value, w.index_text(number))
 
 
 @emits(memref.CollapseShape)

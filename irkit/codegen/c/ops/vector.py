@@ -54,6 +54,50 @@ def emit_step(w: Writer, op: vector.Step) -> None:
     w.define(op.result, lanes.from_lanes(type, range(type.lanes)))
 
 
+@emits(vector.FromElements)
+def emit_from_elements(w: Writer, op: vector.FromElements) -> None:
+    elements = (_as_lane(w, element) for element in op.elements)
+    w.define(op.result, lanes.from_lanes(c_type(op.result.type), elements))
+
+
+@emits(vector.Extract)
+def emit_extract(w: Writer, op: vector.Extract) -> None:
+    if not op.static_position:
+        w.alias([op.result], [op.source])
+        return
+    w.define(op.result, f"{w[op.source]}[{_lane_number(w, op, op.source)}]")
+
+
+@emits(vector.Insert)
+def emit_insert(w: Writer, op: vector.Insert) -> None:
+    if not op.static_position:
+        w.alias([op.result], [op.source])
+        return
+    type, name = w.type_of(op.dest), w.fresh_name("v")
+    w.declare(name, f"{type} {name} = {w[op.dest]};")
+    w.line(f"{name}[{_lane_number(w, op, op.dest)}] = {_as_lane(w, op.source)};")
+    w.bind(op.result, name, type)
+
+
+def _as_lane(w: Writer, scalar: Value) -> str:
+    return f"-{w[scalar]}" if scalar.type is i1 else w[scalar]
+
+
+def _lane_number(w: Writer, op: vector.Extract | vector.Insert, whole: Value) -> str:
+    """A position outside the vector may name any lane, but must not reach past it in C."""
+    last = w.type_of(whole).padded_lanes - 1
+    return f"{w[op.position[0]]} & {last}" if op.position else str(op.static_position[0] & last)
+
+
+@emits(vector.Bitcast)
+def emit_bitcast(w: Writer, op: vector.Bitcast) -> None:
+    if i1 in (op.source.shaped_type.element, op.result.shaped_type.element):
+        raise UnsupportedError("a mask is not held as bits")
+    w.define(
+        op.result, lanes.reinterpret(w[op.source], w.type_of(op.source), c_type(op.result.type))
+    )
+
+
 @emits(vector.Reduction)
 def emit_reduction(w: Writer, op: vector.Reduction) -> None:
     c, type, element = w.definitions, w.type_of(op.vector), op.result.type

@@ -1,0 +1,76 @@
+"""`expand-ops`: write the rarer ops of arith, memref and loop in terms of the common ones.
+
+    loop.index_switch %k case 2 { a } default { b }
+
+becomes
+
+    loop.if (arith.cmpi eq, %k, %c2) { a } else { b }
+"""
+
+from collections.abc import Sequence
+
+from irkit.dialects import affine, arith, bufferization, loop, memref, tensor
+from irkit.ir import Block, MemRefType, Op, Region, ShapedType, Value
+from irkit.passes.buffers.buffers import dense_copy
+from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
+
+
+@pattern(arith.AddUIExtended)
+def expand_carry(op: arith.AddUIExtended, rewriter: Rewriter) -> Sequence[Value]:
+    total = rewriter.value(arith.AddI, op.lhs, op.rhs)
+    return total, rewriter.value(arith.CmpI, total, op.lhs, predicate="ult")
+
+
+@pattern(memref.Rank, tensor.Rank)
+def expand_rank(op: memref.Rank | tensor.Rank, rewriter: Rewriter) -> Value | None:
+    type = op.source.type
+    return affine.materialize(rewriter, type.rank) if isinstance(type, ShapedType) else None
+
+
+@pattern(memref.AssumeAlignment)
+def drop_alignment(op: memref.AssumeAlignment, rewriter: Rewriter) -> Value:
+    return op.source
+
+
+@pattern(bufferization.Clone)
+def expand_clone(op: bufferization.Clone, rewriter: Rewriter) -> Value | None:
+    if not isinstance(op.source.type, MemRefType):
+        return None
+    return rewriter.value(memref.Cast, dense_copy(rewriter, op.source), result=op.result.type)
+
+
+@pattern(loop.ExecuteRegion)
+def inline_region(op: loop.ExecuteRegion, rewriter: Rewriter) -> Sequence[Value] | None:
+    block = op.body.block
+    if len(op.body.blocks) > 1 or not isinstance(block.terminator, loop.Yield):
+        return None
+    for inner in block.without_terminator():
+        rewriter.insert(inner)
+    return block.terminator.operands
+
+
+@pattern(loop.IndexSwitch)
+def expand_switch(op: loop.IndexSwitch, rewriter: Rewriter) -> Sequence[Value]:
+    """Each case becomes a `loop.if`, whose other branch holds the cases after it."""
+    types = [result.type for result in op.results]
+    rest = op.default_region.blocks.pop()
+    for case, region in reversed(list(zip(op.cases, op.case_regions, strict=True))):
+        b = rewriter.inside(Block())
+        matches = b.value(arith.CmpI, op.selector, affine.materialize(b, case), predicate="eq")
+        branch = b.insert(loop.If([matches], types, None, map(Region, [region.blocks.pop(), rest])))
+        b.op(loop.Yield, branch.results)
+        rest = b.block
+    for inner in rest.without_terminator():
+        rewriter.insert(inner)
+    results = rest.terminator.operands
+    rest.terminator.erase()
+    return results
+
+
+@register_pass("expand-ops")
+class ExpandOps(Pass):
+    """Rewrite the ops that the emitters have no statement for, where a few others will do."""
+
+    def run(self, root: Op) -> None:
+        buffers = expand_rank, drop_alignment, expand_clone
+        apply_once(root, [expand_carry, *buffers, inline_region, expand_switch])

@@ -1,0 +1,1 @@
+"""Passes on hand-written vector code."""

@@ -1,0 +1,196 @@
+"""`lower-vectors`: leave only the ops on 1-D vectors that C has a statement for.
+
+    %c = vector.contract %a, %b, %acc : vector<4x8xf32>, vector<8x16xf32> into vector<4x16xf32>
+
+becomes
+
+    %c = linalg.generic ins(%a, %b : tensor<4x8xf32>, tensor<8x16xf32>) outs(%acc) {...}
+
+A vector of any other rank than 1 is in no one register. It becomes a tensor, and the passes that
+follow cut it into vectors of the machine's width as they would any other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from irkit.dialects import affine, arith, func, loop, vector
+from irkit.dialects.vector import masks
+from irkit.dialects.vector.memory import MaskedRead, MaskedWrite
+from irkit.ir import AffineMap, Builder, Op, ShapedType, TensorType, Trait, Type, Value, VectorType
+from irkit.ir.affine import dims
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.registry import dialect_of
+from irkit.ir.types import FunctionType, index
+from irkit.passes.lowering.tensors import blank
+from irkit.passes.vector import memory  # noqa: F401  (registers its conversions)
+from irkit.passes.vector.lanes import mask_sizes, on_tensors
+from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+_NATIVE = (
+    vector.Broadcast,
+    vector.Step,
+    vector.Fma,
+    vector.Reduction,
+    vector.Transfer,
+    vector.Extract,
+    vector.Insert,
+    vector.FromElements,
+    vector.Bitcast,
+)
+
+
+def _as_transfer(base: Value, lanes: Value) -> dict[str, object]:
+    """A load or a store runs along the last axes of its buffer, and stays within it."""
+    rank, count = len(base.shape), len(lanes.shape)
+    along = AffineMap(rank, dims(rank)[rank - count :])
+    return {"permutation_map": along, "in_bounds": [True] * count}
+
+
+def _fits(base: Value, lanes: Value) -> bool:
+    return len(lanes.shape) <= len(base.shape)
+
+
+@pattern(vector.Load, vector.MaskedLoad)
+def load_to_transfer(op: vector.Load | MaskedRead, rewriter: Rewriter) -> Value | None:
+    if not _fits(op.base, op.result):
+        return None
+    mask = None if isinstance(op, vector.Load) else op.mask
+    zero = arith.constant(rewriter, 0, op.base.shaped_type.element)
+    parts = _as_transfer(op.base, op.result) | {"result": op.result.type}
+    lanes = rewriter.value(vector.TransferRead, op.base, op.indices, zero, mask, **parts)
+    if isinstance(op, vector.Load):
+        return lanes
+    return rewriter.value(arith.Select, op.mask, lanes, op.value)
+
+
+@pattern(vector.Store, vector.MaskedStore)
+def store_to_transfer(op: vector.Store | MaskedWrite, rewriter: Rewriter) -> Sequence[Value] | None:
+    if not _fits(op.base, op.value):
+        return None
+    mask, parts = None if isinstance(op, vector.Store) else op.mask, _as_transfer(op.base, op.value)
+    return rewriter.op(vector.TransferWrite, op.value, op.base, op.indices, mask, **parts).results
+
+
+@pattern(masks.Mask)
+def move_mask_into_transfer(op: masks.Mask, rewriter: Rewriter) -> Sequence[Value] | None:
+    operands: tuple[Value | Sequence[Value], ...]
+    match inner := op.children()[0]:
+        case vector.TransferRead(mask=None) if not op.passthru:
+            operands = inner.base, inner.indices, inner.padding, op.mask
+            parts: dict[str, object] = {"result": inner.result.type}
+        case vector.TransferWrite(mask=None):
+            operands = inner.vector, inner.base, inner.indices, op.mask
+            parts = {"updated": [result.type for result in inner.updated]}
+        case _:
+            return None
+    parts |= {"permutation_map": inner.permutation_map, "in_bounds": inner.in_bounds}
+    return rewriter.op(type(inner), *operands, **parts).results
+
+
+@pattern(vector.ConstantMask, vector.CreateMask)
+def mask_to_comparison(
+    op: vector.ConstantMask | vector.CreateMask, rewriter: Rewriter
+) -> Value | None:
+    if len(op.result.shape) != 1:
+        return None
+    type = VectorType(op.result.shape, index)
+    size = rewriter.value(vector.Broadcast, *mask_sizes(rewriter, op), result=type)
+    return rewriter.value(
+        arith.CmpI, rewriter.value(vector.Step, result=type), size, predicate="slt"
+    )
+
+
+def _values_of(op: Op) -> list[Value]:
+    """The values that `op` defines."""
+    blocks = (block for region in op.regions for block in region.blocks)
+    return [*op.results, *(argument for block in blocks for argument in block.arguments)]
+
+
+def _is_wide(value: Value) -> bool:
+    return _as_tensor(value.type) is not value.type
+
+
+def _check(op: Op) -> None:
+    for value in _values_of(op):
+        type = value.type
+        if isinstance(type, VectorType) and type.scalable:
+            raise op.error(f"has a scalable vector, {type}, which cannot be lowered to C")
+        if isinstance(type, ShapedType) and isinstance(type.element, VectorType):
+            raise op.error(f"has an array of vectors, {type}, which cannot be lowered to C")
+
+
+def _is_native(op: Op) -> bool:
+    if not isinstance(op, _NATIVE) or any(map(_is_wide, (*op.operands, *op.results))):
+        return False
+    if isinstance(op, vector.TransferRead | vector.TransferWrite):
+        return not op.mask and all(op.in_bounds)
+    return True
+
+
+def _only_passes_on(op: Op) -> bool:
+    """Whether `op` means the same for tensors as for vectors."""
+    carriers = func.Func, func.Call, loop.Loop, loop.If, arith.Constant
+    return isinstance(op, carriers) or bool(op.traits & {Trait.ELEMENTWISE, Trait.TERMINATOR})
+
+
+def _needs_conversion(op: Op) -> bool:
+    if dialect_of(op) is vector.dialect:
+        return not _is_native(op)
+    return any(map(_is_wide, (*op.operands, *op.results))) and not _only_passes_on(op)
+
+
+def _convert(op: Op) -> None:
+    """A 1-D vector stays one, and passes through a tensor on its way in or out."""
+    b = Builder.before(op)
+    start = [affine.materialize(b, 0)]
+    op.set_operands(
+        [
+            vector.write(b, value, blank(b, value), start, 0)
+            if isinstance(value.type, VectorType)
+            else value
+            for value in op.operands
+        ]
+    )
+    op.replace_with(
+        [
+            vector.read(b, new, start, 0, old.shape[0]) if isinstance(old.type, VectorType) else new
+            for old, new in zip(op.results, on_tensors(op, b), strict=True)
+        ]
+    )
+
+
+def _as_tensor(type: Type) -> Type:
+    if isinstance(type, VectorType) and type.rank != 1:
+        return TensorType(type.shape, type.element)
+    return type
+
+
+def _retype(op: Op) -> None:
+    for value in _values_of(op):
+        value.type = _as_tensor(value.type)
+    if isinstance(op, arith.Constant) and op.value.type is not op.result.type:
+        assert isinstance(op.value, ElementsAttr)
+        op.value = replace(op.value, type=op.result.shaped_type)
+    if isinstance(op, func.Func):
+        signature = op.function_type
+        inputs, results = (tuple(map(_as_tensor, t)) for t in (signature.inputs, signature.results))
+        op.function_type = FunctionType(inputs, results)
+
+
+@register_pass("lower-vectors")
+class LowerVectors(Pass):
+    """Turn vectors of several axes, masked moves and shuffles into ops on tensors."""
+
+    def run(self, root: Op) -> None:
+        for op in root.walk():
+            _check(op)
+        apply_once(root, [load_to_transfer, store_to_transfer, move_mask_into_transfer])
+        apply_once(root, [mask_to_comparison])
+        ops = root.walk()
+        converted = [op for op in ops if _needs_conversion(op)]
+        for op in ops:
+            _retype(op)
+        for op in converted:
+            _convert(op)
+        erase_dead(root.walk()[1:])
