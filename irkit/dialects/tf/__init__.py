@@ -21,6 +21,7 @@ from irkit.dialects.tf import (
     pooling,
     reductions,
     resizes,
+    scatters,
     shapes,
     slices,
 )
@@ -54,6 +55,7 @@ __all__ = [
     "pooling",
     "reductions",
     "resizes",
+    "scatters",
     "shapes",
     "slices",
 ]

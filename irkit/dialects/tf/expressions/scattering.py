@@ -1,0 +1,85 @@
+"""Writing at positions that data gives."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from irkit.dialects.tf.expressions.scalars import Scalar
+from irkit.dialects.tf.expressions.sequential import Steps
+from irkit.dialects.tf.expressions.tensors import Point, Tensor
+from irkit.ir import Expr
+from irkit.ir.types import i1, index
+
+Combine: TypeAlias = Callable[[Scalar, Scalar], Scalar]
+
+
+def overwrite(old: Scalar, new: Scalar) -> Scalar:
+    return new
+
+
+def scatter(into: Tensor, positions: Sequence[Tensor], updates: Tensor, combine: Combine) -> Tensor:
+    """`into[positions] = combine(into[positions], updates)`, one update after another.
+
+    There is a tensor of positions for each of the first axes of `into`. They have one shape, with
+    which that of `updates` starts, unless that is a scalar. Positions out of range are skipped.
+    """
+    if 0 in into.shape or 0 in updates.shape:
+        return into
+    b, s, depth = into.b, Steps(into.b), len(positions)
+    rest = into.shape[depth:]
+    batch = positions[0].shape if positions else updates.shape[: updates.rank - into.rank]
+
+    def update_element(into: Tensor, at: Point, target: Sequence[Scalar]) -> Tensor:
+        zeros = [0] * len(rest)
+        update = s.read(updates, *[*at, *zeros][: updates.rank])
+        return s.write(into, [*target, *zeros], combine(s.read(into, *target, *zeros), update))
+
+    def update_slice(into: Tensor, at: Point, target: Sequence[Scalar]) -> Tensor:
+        old, new = _slice_at(s, into, target), _slice_at(s, updates, at[: updates.rank])
+
+        def element(within: Point) -> Scalar:
+            return combine(old[within], new[[*[0] * len(at), *within[depth:]][: new.rank]])
+
+        return s.write_slice(into, [*target, *[0] * len(rest)], b.compute(old.shape, element))
+
+    def step(at: Point, into: Tensor) -> Tensor:
+        target = [s.read(column, *at).cast(index) for column in positions]
+        tests = [(i >= 0) & (i < s.index(n)) for i, n in zip(target, into.shape, strict=False)]
+        is_inside = functools.reduce(operator.and_, tests, s.constant(True, i1))
+        update = update_element if all(size == 1 for size in rest) else update_slice
+        return s.when(is_inside, into, lambda into: update(into, at, target))
+
+    return s.repeat_over(batch, into, step)
+
+
+def _slice_at(s: Steps, x: Tensor, first: Sequence[Expr | Scalar]) -> Tensor:
+    """`x[first]`, with the indexed axes kept."""
+    rest = x.shape[len(first) :]
+    return s.read_slice(x, [*first, *[0] * len(rest)], [*[1] * len(first), *rest])
+
+
+def columns(indices: Tensor) -> list[Tensor]:
+    """The positions along each axis, from a tensor whose rows are points."""
+    *batch, depth = indices.shape
+    assert isinstance(depth, int)
+
+    def column(axis: int) -> Tensor:
+        return indices.b.compute(batch, lambda at: indices[*at, axis])
+
+    return list(map(column, range(depth)))
+
+
+def require_within(positions: Tensor, size: Expr, what: str = "an index") -> None:
+    """Stop the program unless all positions lie on an axis of the given size."""
+    b, known = positions.b, positions.array
+    if isinstance(size, int) and known is not None and ((known >= 0) & (known < size)).all():
+        return
+
+    def is_inside(position: Scalar) -> Scalar:
+        return (position.cast(index) >= 0) & (position.cast(index) < b.index(size))
+
+    problem = f"not in [0, {size})" if isinstance(size, int) else "out of range"
+    b.require(b.map(is_inside, positions), f"{what} is {problem}")

@@ -1,0 +1,194 @@
+"""Ops that write at positions given by data. Of two writes to one place, the later one wins."""
+
+from __future__ import annotations
+
+import operator
+from typing import ClassVar
+
+from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, maximum, minimum
+from irkit.dialects.tf.expressions.scattering import columns, overwrite, require_within, scatter
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    at_least,
+    entries,
+    same_shape,
+    shape_of,
+    shape_text,
+    static,
+)
+from irkit.dialects.tf.types import Integers
+from irkit.ir import Attr, Operand, Value
+from irkit.ir.constraints import AnyTensor
+from irkit.ir.types import i1
+
+
+def accumulate(old: Scalar, new: Scalar) -> Scalar:
+    return old | new if old.type is i1 else old + new
+
+
+class Scattering(Primitive):
+    """Each row of `indices` gives the first indices of a slice, and `updates` has one for each."""
+
+    combine: ClassVar[staticmethod[[Scalar, Scalar], Scalar]]
+    indices: ClassVar[Operand]
+    updates: ClassVar[Operand]
+
+    bad_indices_policy = Attr(one_of("", "DEFAULT", "ERROR", "IGNORE"), "")
+
+    def checked(self, shape: Sizes) -> Sizes:
+        """The shape that is written to, if the other operands fit it."""
+        *batch, depth = _as_rows(self.indices)
+        (depth,) = static([depth])
+        if depth > len(shape):
+            raise Invalid(f"cannot index {depth} axes of shape {shape_text(shape)}")
+        same_shape(shape_of(self.updates), [*batch, *shape[depth:]])
+        return shape
+
+    def scattered(self, into: Tensor) -> Tensor:
+        indices = into.b.tensor(self.indices)
+        positions = [indices] if indices.rank == 1 else columns(indices)
+        if self.bad_indices_policy != "IGNORE":
+            for column, size in zip(positions, into.shape, strict=False):
+                require_within(column, size)
+        return scatter(into, positions, into.b.tensor(self.updates), self.combine)
+
+
+def _as_rows(indices: Value) -> Sizes:
+    """A vector of indices is read as a column."""
+    shape = at_least(indices, 1)
+    return shape if len(shape) > 1 else [*shape, 1]
+
+
+@tf_op
+class ScatterNd(Scattering):
+    """Zeros of the given shape, to which the updates are added."""
+
+    combine = staticmethod(accumulate)
+
+    indices = Operand(Integers)
+    updates = Operand(AnyTensor)
+    shape = Parameter()
+
+    def infer(self) -> Sizes:
+        return self.checked(entries(self.shape))
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return self.scattered(b.full(self.result.shape, 0, self.element))
+
+
+class TensorScatter(Scattering):
+    tensor = Operand(AnyTensor)
+    indices = Operand(Integers)
+    updates = Operand(AnyTensor)
+
+    def infer(self) -> Sizes:
+        return self.checked(shape_of(self.tensor))
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return self.scattered(b.tensor(self.tensor))
+
+
+@tf_op
+class TensorScatterUpdate(TensorScatter):
+    """Replaces slices by the updates."""
+
+    combine = staticmethod(overwrite)
+
+
+@tf_op
+class TensorScatterAdd(TensorScatter):
+    """Adds the updates to slices."""
+
+    combine = staticmethod(accumulate)
+
+
+@tf_op
+class ScatterNdNonAliasingAdd(TensorScatter):
+    """The older `TensorScatterAdd`."""
+
+    combine = staticmethod(accumulate)
+
+
+@tf_op
+class TensorScatterSub(TensorScatter):
+    """Subtracts the updates from slices."""
+
+    combine = staticmethod(operator.sub)
+
+
+@tf_op
+class TensorScatterMin(TensorScatter):
+    """Lowers slices to the updates."""
+
+    combine = staticmethod(minimum)
+
+
+@tf_op
+class TensorScatterMax(TensorScatter):
+    """Raises slices to the updates."""
+
+    combine = staticmethod(maximum)
+
+
+class RowUpdate(Primitive):
+    """Combines row `i[k]` of `x` with row `k` of `v`. Row numbers wrap around."""
+
+    combine: ClassVar[staticmethod[[Scalar, Scalar], Scalar]]
+
+    x = Operand(AnyTensor)
+    i = Operand(Integers)
+    v = Operand(AnyTensor)
+
+    def infer(self) -> Sizes:
+        shape = at_least(self.x, 1)
+        same_shape(shape_of(self.v), [*shape_of(self.i, 1), *shape[1:]])
+        return shape
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.x)
+
+        def wrapped(row: Scalar) -> Scalar:
+            count = maximum(b.index(x.shape[0]).cast(row.type), 1)
+            return (row % count + count) % count
+
+        return scatter(x, [b.map(wrapped, b.tensor(self.i))], b.tensor(self.v), self.combine)
+
+
+@tf_op
+class InplaceUpdate(RowUpdate):
+    """Replaces rows. Despite the name, other users of `x` see no change."""
+
+    combine = staticmethod(overwrite)
+
+
+@tf_op
+class InplaceAdd(RowUpdate):
+    """Adds to rows."""
+
+    combine = staticmethod(operator.add)
+
+
+@tf_op
+class InplaceSub(RowUpdate):
+    """Subtracts from rows."""
+
+    combine = staticmethod(operator.sub)
+
+
+@tf_op
+class InvertPermutation(Primitive):
+    """The position at which each of the numbers from 0 to n - 1 stands in `x`."""
+
+    x = Operand(Integers)
+
+    def infer(self) -> Sizes:
+        return shape_of(self.x, 1)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.tensor(self.x)
+        places = b.compute(x.shape, lambda at: b.index(at[0]).cast(self.element))
+        inverse = scatter(b.full(x.shape, -1, self.element), [x], places, overwrite)
+        b.require_each(inverse, lambda place: place >= 0, "the operand is not a permutation")
+        return inverse
