@@ -30,7 +30,8 @@ def parse_module(
     text: str, filename: str = "<stdin>", *, allow_unregistered: bool = False, first_line: int = 1
 ) -> Any:
     """Read a `builtin.Module`, which is implied if the text is not one. It is not verified."""
-    parser = _Parser(Reader(text.removeprefix("\ufeff"), filename, first_line), allow_unregistered)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    parser = _Parser(Reader(text, filename, first_line), allow_unregistered)
     was_collecting = gc.isenabled()
     gc.disable()  # nothing here is garbage, and looking for some would take a third of the time
     try:

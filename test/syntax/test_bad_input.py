@@ -59,8 +59,14 @@ PLAIN = 'func.func private @"größe"(f32)\nfunc.func @f(%é: f32) { // a note\n
 
 @pytest.mark.parametrize(
     "text",
-    [PLAIN.replace("\n", "\r\n"), "\ufeff" + PLAIN, PLAIN.replace(" ", "\t"), PLAIN.rstrip()],
-    ids=["crlf", "bom", "tabs", "no final newline"],
+    [
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
+        "\ufeff" + PLAIN,
+        PLAIN.replace(" ", "\t"),
+        PLAIN.rstrip(),
+    ],
+    ids=["crlf", "cr", "bom", "tabs", "no final newline"],
 )
 def test_the_way_a_file_was_saved_changes_nothing(text):
     assert print_op(read(text)) == print_op(read(PLAIN))
