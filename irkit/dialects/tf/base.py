@@ -38,7 +38,7 @@ from irkit.ir.elements import ElementsAttr, dtype_of, elements
 from irkit.ir.registry import OpClass
 from irkit.ir.types import TensorType, UnrankedTensorType, element_of, f32, i64
 
-dialect = Dialect("tf")
+dialect = Dialect("tf", allows_unknown_ops=True)
 
 INT_LIST = kinds.array_of(kinds.INT)
 FLOAT = kinds.floating(f32)
