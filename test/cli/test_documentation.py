@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["irkit-opt.md", "plugins.md"])
+@pytest.mark.parametrize("page", ["irkit-opt.md", "plugins.md", "scheduling.md"])
 def test_commands_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     shown, actual = [], []
