@@ -6,6 +6,10 @@ from collections.abc import Generator, Iterator
 import pytest
 from external_tools import find_clang, find_mlir_opt
 
+# oneDNN treats NaNs unlike TensorFlow's own kernels, which are the reference. The switch is read
+# once, by whichever test module imports TensorFlow first.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
