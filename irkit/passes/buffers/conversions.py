@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 
 from irkit.dialects import affine, conventions, func, linalg, memref, tensor, vector
-from irkit.ir import Block, Builder, Op, Region, TensorType, Type, Value
+from irkit.ir import DYNAMIC, Block, Builder, Op, Region, TensorType, Type, Value
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.types import UnrankedTensorType
 from irkit.passes.buffers.buffers import Buffers, allocate, buffer_type, dense_copy
@@ -147,8 +147,13 @@ def _call(op: func.Call, b: Builder, buffers: Buffers) -> Sequence[Value]:
         buffers.owned.update(new for new in call.results if is_tensor(op.results[new.index]))
         return call.results
     sizes = iter(arguments)
+
+    def dynamic_sizes(result: Value) -> list[Value]:
+        """Even one that is a constant here is dynamic in the callee's type."""
+        return [next(sizes) for size in result.shape if size == DYNAMIC]
+
     outputs = {
-        old: memref.alloc(b, affine.mixed(old.shape, sizes), old.shaped_type.element)
+        old: b.value(memref.Alloc, dynamic_sizes(old), result=buffer_type(old.type))
         for old in filter(is_tensor, op.results)
     }
     scalars = iter(_copy(op, b, buffers, [*arguments, *outputs.values()]).results)

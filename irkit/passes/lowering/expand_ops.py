@@ -32,6 +32,14 @@ def drop_alignment(op: memref.AssumeAlignment, rewriter: Rewriter) -> Value:
     return op.source
 
 
+@pattern(memref.Alloca)
+def move_to_heap(op: memref.Alloca, rewriter: Rewriter) -> Sequence[Value] | None:
+    """A size that is not known could overflow the stack. `plan-memory` frees the buffer."""
+    if not op.dynamic_sizes:
+        return None
+    return rewriter.insert(memref.Alloc(op.operands, [op.result.type], op.attributes)).results
+
+
 @pattern(bufferization.Clone)
 def expand_clone(op: bufferization.Clone, rewriter: Rewriter) -> Value | None:
     if not isinstance(op.source.type, MemRefType):
@@ -72,5 +80,5 @@ class ExpandOps(Pass):
     """Rewrite the ops that the emitters have no statement for, where a few others will do."""
 
     def run(self, root: Op) -> None:
-        buffers = expand_rank, drop_alignment, expand_clone
+        buffers = expand_rank, drop_alignment, move_to_heap, expand_clone
         apply_once(root, [expand_carry, *buffers, inline_region, expand_switch])

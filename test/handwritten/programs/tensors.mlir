@@ -47,3 +47,15 @@ func.func @unpack(%x: tensor<2x2x2x3x4xf32>) -> tensor<7x2x6xf32> {
       into %0 : tensor<2x2x2x3x4xf32> -> tensor<7x2x6xf32>
   return %y : tensor<7x2x6xf32>
 }
+
+// A size that is dynamic in the types, but turns out to be a constant.
+func.func @known_size(%scale: index) -> tensor<5xindex> {
+  %c5 = arith.constant 5 : index
+  %multiples = tensor.generate %c5 {
+  ^bb0(%i: index):
+    %0 = arith.muli %i, %scale : index
+    tensor.yield %0 : index
+  } : tensor<?xindex>
+  %static = tensor.cast %multiples : tensor<?xindex> to tensor<5xindex>
+  return %static : tensor<5xindex>
+}

@@ -44,3 +44,12 @@ func.func @branches(%x: i32) -> i32 {
   }
   return %0 : i32
 }
+
+// CHECK-LABEL: func.func @stack
+// CHECK-NEXT: memref.alloc(%arg0)
+// CHECK-NEXT: memref.alloca()
+func.func @stack(%n: index) {
+  %dynamic = memref.alloca(%n) : memref<?xf32>
+  %static = memref.alloca() : memref<4xf32>
+  return
+}
