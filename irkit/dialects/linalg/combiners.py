@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from irkit.dialects import arith
 from irkit.dialects.linalg.structured import Structured
 from irkit.ir import Op, Type, Value
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_width, i1
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Combiner:
 
 
 def _sign_bit(type: Type) -> int:
-    return 1 << (8 * byte_width(type) - 1)
+    return 1 if type is i1 else 1 << (8 * byte_width(type) - 1)
 
 
 COMBINERS = {

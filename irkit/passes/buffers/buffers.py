@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from irkit.dialects import func, memref, shapes, tensor
 from irkit.dialects.views import Reshape, Slice, View
-from irkit.ir import Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
+from irkit.ir import DYNAMIC, Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
+from irkit.ir.affine import variable
 from irkit.passes.buffers.timeline import Timeline
 from irkit.passes.linalg.extents import upper_bound
 
@@ -67,7 +68,10 @@ class Buffers:
         assert isinstance(op, tensor.ExtractSlice | tensor.SliceInsertion)
         parts = {name: self.all(getattr(op, name)) for name in ("offsets", "sizes", "strides")}
         parts |= {f"static_{name}": getattr(op, f"static_{name}") for name in list(parts)}
-        type = memref.subview_type(memref.type_of(whole), op.slice, shape)
+        # The type follows the op's text, in which an operand is dynamic even if it is a constant.
+        lists = op.static_offsets, op.static_sizes, op.static_strides
+        written = Slice(*(tuple(variable("?") if n == DYNAMIC else n for n in at) for at in lists))
+        type = memref.subview_type(memref.type_of(whole), written, shape)
         view = b.value(memref.SubView, whole, **parts, result=type)
         self._slices[view] = whole, op.slice
         return view

@@ -52,7 +52,7 @@ class _Nest:
 
     def _is_cut(self, loop: int) -> bool:
         extent, size = self.extents[loop], self.level.sizes[loop]
-        if isinstance(extent, int) and extent <= size:
+        if 0 in self.extents or (isinstance(extent, int) and extent <= size):
             return False
         bound = upper_bound(extent)
         if self.level.kind != REGISTER and bound is not None and bound <= size:

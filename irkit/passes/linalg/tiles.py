@@ -111,7 +111,7 @@ class TileBuilder:
     def _spans_for(self, producer: linalg.Structured, box: Slice) -> Spans | None:
         """The tile of `producer` that yields `box` of its result, if there is one."""
         loops = producer.output_maps[0].positions
-        if loops is None or len(producer.results) != 1:
+        if loops is None or len(producer.results) != 1 or 0 in producer.extents:
             return None
         whole = shapes.sizes_of(self.b, producer.results[0])
         spans = {
