@@ -65,3 +65,16 @@ func.func @rows_in_parallel(%x: tensor<4x20xf32>) -> tensor<4x20xf32> {
   }
   return %y : tensor<4x20xf32>
 }
+
+// Read as signed, the upper bound would be -56, and the loop would not run.
+func.func @unsigned(%start: i32) -> i32 {
+  %lower = arith.constant 100 : i8
+  %upper = arith.constant 200 : i8
+  %step = arith.constant 7 : i8
+  %sum = loop.for unsigned %i = %lower to %upper step %step iter_args(%so_far = %start) -> i32 : i8 {
+    %0 = arith.extui %i : i8 to i32
+    %1 = arith.addi %so_far, %0 : i32
+    loop.yield %1 : i32
+  }
+  return %sum : i32
+}

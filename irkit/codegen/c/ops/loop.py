@@ -18,11 +18,19 @@ def _counting(w: Writer, counter: Value, lower: Value, upper: Value, step: Value
     return f"for (i64 {name} = {w[lower]}; {name} < {w[upper]}; {advance})"
 
 
+def _counting_unsigned(w: Writer, counter: Value, lower: Value, upper: Value, step: Value) -> str:
+    name, type = w.fresh_name("k"), c_type(counter.type)
+    w.bind(counter, f"(({type}){name})")
+    start, end, stride = (f"({type.unsigned}){w[bound]}" for bound in (lower, upper, step))
+    return f"for (u64 {name} = {start}; {name} < {end}; {name} += {stride})"
+
+
 @emits(loop.For)
 def emit_for(w: Writer, op: loop.For) -> None:
     counter, *carried = op.body.block.arguments
     variables = w.declare_mutable(carried, "acc", op.inits)
-    with w.braces(_counting(w, counter, op.lower, op.upper, op.step)):
+    counting = _counting_unsigned if op.unsigned else _counting
+    with w.braces(counting(w, counter, op.lower, op.upper, op.step)):
         w.assign(variables, w.emit_block(op.body.block).operands)
     w.alias(op.outputs, carried)
 
