@@ -89,6 +89,8 @@ class DelinearizeIndex(Op):
 
     def verify(self) -> None:
         _check_basis(self, self.static_basis, self.basis, self.digits)
+        if any(DYNAMIC < size < 1 for size in self.static_basis):
+            raise self.error("expects positive sizes")
 
 
 @dialect.op("linearize_index", traits=(Trait.PURE,))

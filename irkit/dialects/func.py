@@ -94,6 +94,8 @@ class Func(Op):
         for attributes, types in ((self.arg_attrs, type.inputs), (self.res_attrs, type.results)):
             if attributes and len(attributes) != len(types):
                 raise self.error(f"expects {len(types)} dictionaries, but got {len(attributes)}")
+            if bare := [key for each in attributes for key, _ in each.entries if "." not in key]:
+                raise self.error(f"needs a dialect prefix on the attribute '{bare[0]}'")
         if self.body.blocks:
             check_types(self, "region arguments", self.arguments, type.inputs)
         elif self.is_public:

@@ -104,6 +104,8 @@ class Global(Op):
     )
 
     def verify(self) -> None:
+        if self.sym_visibility not in (None, *kinds.VISIBILITY.cases):
+            raise self.error(f"expects its visibility to be {kinds.VISIBILITY.description}")
         type, value = self.type, self.initial_value
         if not isinstance(type, MemRefType) or not type.is_static:
             raise self.error(f"type must be a memref of static shape, but got {type}")

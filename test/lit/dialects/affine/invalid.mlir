@@ -47,3 +47,11 @@ func.func @f(%i: index) {
   %0:3 = affine.delinearize_index %i into (4) : index, index, index
   return
 }
+
+// -----
+
+func.func @f(%i: index) {
+  // expected-error @+1 {{expects positive sizes}}
+  %0:2 = affine.delinearize_index %i into (4, 0) : index, index
+  return
+}

@@ -48,3 +48,8 @@ func.func @f() {
 "func.func"() <{sym_name = "f", function_type = (f32) -> ()}> ({
   func.return
 }) : () -> ()
+
+// -----
+
+// expected-error @+1 {{needs a dialect prefix on the attribute 'note'}}
+func.func private @f(f32 {note})

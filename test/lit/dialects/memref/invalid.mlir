@@ -114,3 +114,8 @@ func.func @f(%m: memref<4x4xf32>) {
   %0 = memref.assume_alignment %m, 24 : memref<4x4xf32>
   return
 }
+
+// -----
+
+// expected-error @+1 {{public, private or nested}}
+memref.global "hidden" @g : memref<f32>
