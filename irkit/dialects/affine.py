@@ -33,11 +33,22 @@ from irkit.ir import (
     Value,
     kinds,
 )
-from irkit.ir.affine import IntegerSet, as_variable, dim, substitute, variable, variables
+from irkit.ir.affine import (
+    IntegerSet,
+    Nonlinear,
+    as_variable,
+    dim,
+    is_linear,
+    substitute,
+    variable,
+    variables,
+)
 from irkit.ir.constraints import Index, MemRef
 from irkit.ir.types import element_of, index
 
 dialect = Dialect("affine")
+
+_ARITHMETIC = {"*": arith.MulI, "floordiv": arith.FloorDivSI, "ceildiv": arith.CeilDivSI}
 
 
 class MapApplication(Op):
@@ -242,10 +253,29 @@ def materialize(b: Builder, expr: Expr) -> Value:
     """The index value that an expression over values stands for."""
     if isinstance(expr, int):
         return arith.constant(b, expr, index)
+    expr = _strictly_affine(b, expr)
     if isinstance(value := as_variable(expr), Value):
         return value
     map, values = as_map([expr])
     return b.value(Apply, values, map=map)
+
+
+def _strictly_affine(b: Builder, expr: Expr) -> Expr:
+    """A map may multiply and divide only by constants, so the rest is done by ops."""
+    if isinstance(expr, int) or is_linear(expr):
+        return expr
+    total: Expr = expr.constant
+    for term, scale in expr.terms:
+        if isinstance(term, Nonlinear):
+            lhs, rhs = _strictly_affine(b, term.lhs), _strictly_affine(b, term.rhs)
+            if isinstance(rhs, int):
+                term = Nonlinear(term.operator, lhs, rhs)
+            elif term.operator == "mod":
+                term = materialize(b, lhs - lhs // rhs * rhs)
+            else:
+                term = b.value(_ARITHMETIC[term.operator], *materialize_all(b, [lhs, rhs]))
+        total += variable(term) * scale
+    return total
 
 
 def materialize_all(b: Builder, exprs: Iterable[Expr]) -> list[Value]:

@@ -8,16 +8,22 @@ from irkit.dialects import affine, arith, tensor
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Groups, Reshape, collapsed_shape
 from irkit.ir import Builder, Expr, Value
+from irkit.ir.affine import Nonlinear
 
 
-def reshape(b: Builder, source: Value, sizes: Sequence[Expr]) -> Value:
-    """The same elements in another shape, which must hold as many."""
+def reshape(
+    b: Builder, source: Value, sizes: Sequence[Expr], old_sizes: Sequence[Expr] = ()
+) -> Value:
+    """The same elements in another shape, which must hold as many.
+
+    A caller that has the sizes of `source`, in the same terms as the new ones, should give them.
+    """
     type = source.shaped_type.with_shape(affine.static_part(sizes))
     if type.is_static and source.shaped_type.is_static:
         return tensor.reshape(b, source, type.shape)
-    while earlier := source.defined_by(Reshape):
+    while not old_sizes and (earlier := source.defined_by(Reshape)):
         source = earlier.source
-    merged, split = common_axes(sizes_of(b, source), sizes)
+    merged, split = common_axes(old_sizes or sizes_of(b, source), sizes)
     if len(merged) < source.shaped_type.rank:
         if not merged:
             source = cast(b, source, [1] * source.shaped_type.rank)
@@ -51,7 +57,7 @@ def common_axes(first: Sequence[Expr], second: Sequence[Expr]) -> tuple[Groups, 
     for i in range(1, len(first)):
         for j in range(cuts[-1][1] + 1, len(second)):
             heads, tails = (first[:i], second[:j]), (first[i:], second[j:])
-            if any(_factors(one) == _factors(other) for one, other in (heads, tails)):
+            if any(factors(one) == factors(other) for one, other in (heads, tails)):
                 cuts.append((i, j))
                 break
     cuts.append((len(first), len(second)))
@@ -59,7 +65,7 @@ def common_axes(first: Sequence[Expr], second: Sequence[Expr]) -> tuple[Groups, 
     return merged, tuple(tuple(range(start[1], end[1])) for start, end in pairwise(cuts))
 
 
-def _factors(sizes: Sequence[Expr]) -> tuple[int, Counter[Hashable]]:
+def factors(sizes: Sequence[Expr]) -> tuple[int, Counter[Hashable]]:
     """A product of sizes as a number and the unknowns that it multiplies."""
     number, unknowns, pending = 1, Counter[Hashable](), list(sizes)
     while pending:
@@ -71,7 +77,9 @@ def _factors(sizes: Sequence[Expr]) -> tuple[int, Counter[Hashable]]:
         else:
             ((term, coefficient),) = size.terms
             number *= coefficient
-            if isinstance(term, Value) and (factor := term.defined_by(arith.MulI)):
+            if isinstance(term, Nonlinear) and term.operator == "*":
+                pending += term.lhs, term.rhs
+            elif isinstance(term, Value) and (factor := term.defined_by(arith.MulI)):
                 pending += map(affine.expr_of, factor.operands)
             else:
                 unknowns[term] += 1

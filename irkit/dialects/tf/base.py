@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from irkit.dialects import affine, arith
+from irkit.dialects import affine, arith, tensor
 from irkit.dialects.tf.expressions import Tensor, TensorBuilder, signless
 from irkit.dialects.tf.sizes import (
     Invalid,
@@ -25,12 +25,28 @@ from irkit.dialects.tf.sizes import (
     constant_array,
     integers,
     is_static,
-    same_shape,
+    require_equal,
+    require_natural,
     shape_of,
     shape_text,
 )
+from irkit.dialects.tf.sizing import COMPILE_TIME, RunTimeSizing, building
 from irkit.dialects.tf.types import LOWERED_ELEMENTS, Integers
-from irkit.ir import Attr, Block, Builder, Dialect, Op, Operand, Result, Trait, Type, Value, kinds
+from irkit.ir import (
+    DYNAMIC,
+    Attr,
+    Block,
+    Builder,
+    CompileError,
+    Dialect,
+    Op,
+    Operand,
+    Result,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
 from irkit.ir.attributes import quoted
 from irkit.ir.constraints import AnyTensor, Constraint
 from irkit.ir.declaration import Declaration
@@ -64,7 +80,7 @@ def tf_op(cls: OpClass) -> OpClass:
 
 
 class Parameter(Operand):
-    """An operand that steers the op, such as an axis or a shape: lowering needs its value."""
+    """An operand that steers the op, such as an axis or a shape. Its value is worth folding."""
 
     def __init__(self, constraint: Constraint = Integers) -> None:
         super().__init__(constraint)
@@ -97,7 +113,7 @@ class TFOp(Op):
 
     def inferred_types(self) -> list[Type]:
         """The result types, with all that the operands tell about them."""
-        with self.reporting(), suppress(Unknown):
+        with self.reporting(), suppress(Unknown), COMPILE_TIME.in_force():
             return list(map(_refined, self.results, self.result_shapes()))
         return [result.type for result in self.results]
 
@@ -108,42 +124,74 @@ class TFOp(Op):
     def expand(self, b: Builder) -> Sequence[Value]:
         """Build simpler ops that compute the results: other `tf` ops, or linalg."""
         self.check_lowerable()
-        with self.reporting():
-            return self.build_expansion(b)
+        try:
+            with self.reporting(), building(b) as sizing:
+                return self._expand_sized(b, sizing)
+        except Unknown:
+            raise self._underspecified() from None
+
+    def _expand_sized(self, b: Builder, sizing: RunTimeSizing) -> Sequence[Value]:
+        for result, shape in zip(self.results, self.result_shapes(), strict=True):
+            sizing.record_shape(result, _checked(result, shape))
+        values = self.build_expansion(b)
+        for result, value in zip(self.results, values, strict=True):
+            if element_of(value.type) is not element_of(result.type):
+                raise Invalid(f"has a result of type {value.type}, not {result.type}")
+            sizing.record_expansion(result, value)
+        return [
+            value if value.type is result.type else b.value(tensor.Cast, value, result=result.type)
+            for result, value in zip(self.results, values, strict=True)
+        ]
 
     def check_lowerable(self) -> None:
-        for name, value in self.parameters.items():
-            if not _is_known(value):
-                raise self.error(f"needs the value of '{name}' at compile time")
         for value in (*self.operands, *self.results):
             if element_of(value.type) not in LOWERED_ELEMENTS:
                 raise self.error(f"on elements of type {element_of(value.type)} is not supported")
-            if not is_static(value):
-                raise self.error(
-                    f"has a value of type {value.type}, but only static shapes can be lowered; "
-                    "give the shapes of the inputs, and run tf-shape-inference"
-                )
-        self.inferred_types()
+
+    def _underspecified(self) -> Underspecified:
+        steering = {name: v for name, v in self.parameters.items() if not _is_known(v)}
+        needs = [f"the value of '{name}'" for name in steering]
+        if not all(map(is_static, self.operands)) or not needs:
+            needs.append("the shapes of its operands")
+        error = self.error(f"needs {' or '.join(needs)} at compile time")
+        return Underspecified(error.diagnostic.message, self, list(steering.values()))
+
+
+class Underspecified(CompileError):
+    """An op could be lowered if the shapes of its operands, and these `values`, were known."""
+
+    def __init__(self, message: str, op: Op, values: Sequence[Value] = ()) -> None:
+        super().__init__(message, op.location)
+        self.op, self.values = op, values
 
 
 def _is_known(value: Value) -> bool:
     try:
         if constant_array(value) is None:
             integers(value)
-    except Unknown:
+    except (Unknown, Invalid):
         return False
     return True
 
 
+def _checked(value: Value, shape: Sizes) -> Sizes:
+    """The shape that a rule gives for a result, with what its type says besides."""
+    problem = f"would have a result of shape {shape_text(shape)}"
+    for size in shape:
+        require_natural(size, problem if isinstance(size, int) else "would have a negative size")
+    if not isinstance(value.type, TensorType):
+        return shape
+    problem = f"has a result of shape {shape_text(shape)}, not {value.type}"
+    if len(shape) != len(value.shape):
+        raise Invalid(problem)
+    return [
+        size if declared == DYNAMIC else require_equal(size, declared, problem)
+        for size, declared in zip(shape, value.shape, strict=True)
+    ]
+
+
 def _refined(value: Value, shape: Sizes) -> Type:
-    if any(isinstance(size, int) and size < 0 for size in shape):
-        raise Invalid(f"would have a result of shape {shape_text(shape)}")
-    if isinstance(value.type, TensorType):
-        try:
-            shape = same_shape(shape, shape_of(value))
-        except Invalid:
-            raise Invalid(f"has a result of shape {shape_text(shape)}, not {value.type}") from None
-    return TensorType(affine.static_part(shape), element_of(value.type))
+    return TensorType(affine.static_part(_checked(value, shape)), element_of(value.type))
 
 
 class Primitive(TFOp):
@@ -156,7 +204,7 @@ class Primitive(TFOp):
         raise NotImplementedError
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        """The result. All shapes are static and have passed `infer`."""
+        """The result, whose shape is `shape_of(self.result)`. The operands have passed `infer`."""
         raise NotImplementedError
 
     @property
@@ -168,10 +216,7 @@ class Primitive(TFOp):
 
     def build_expansion(self, b: Builder) -> Sequence[Value]:
         tensors = TensorBuilder(b)
-        value = tensors.value_of(self.lower(tensors))
-        if value.type is not self.result.type:
-            raise Invalid(f"has a result of type {value.type}, not {self.result.type}")
-        return [value]
+        return [tensors.value_of(self.lower(tensors))]
 
 
 class Composite(TFOp):
@@ -206,6 +251,12 @@ class Composite(TFOp):
 
     def build_expansion(self, b: Builder) -> Sequence[Value]:
         return self.decompose(b)
+
+    def _expand_sized(self, b: Builder, sizing: RunTimeSizing) -> Sequence[Value]:
+        """The ops that this one is short for compute and check their sizes themselves."""
+        with COMPILE_TIME.in_force():
+            self.inferred_types()
+            return self.build_expansion(b)
 
 
 @tf_op
@@ -251,6 +302,6 @@ def node(b: Builder, cls: type[Primitive], *arguments: Argument, **attributes: A
     operands = [a if isinstance(a, Value) else constant(b, a, i64) for a in arguments]
     attributes.setdefault("result", UnrankedTensorType(element_of(operands[0].type)))
     op = b.op(cls, *operands, **attributes)
-    with suppress(Unknown):
+    with suppress(Unknown), COMPILE_TIME.in_force():
         op.result.type = _refined(op.result, op.infer())
     return op.result

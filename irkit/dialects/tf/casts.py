@@ -62,7 +62,7 @@ class Bitcast(Primitive):
         return shape
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        x, shape, (old, new) = b.tensor(self.input), self.result.shape, self._widths
+        x, shape, (old, new) = b.tensor(self.input), shape_of(self.result), self._widths
         source, target = IntegerType(old, "u"), IntegerType(new, "u")
 
         def piece(at: Point) -> Scalar:

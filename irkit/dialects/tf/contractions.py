@@ -37,7 +37,7 @@ class MatrixProduct(Primitive):
             right = rhs.broadcast_at(_flipped((*batch, *over, column), self.transpose_rhs))
             return left.cast(self.element) * right.cast(self.element)
 
-        return b.sum(self.result.shape, [lhs.shape[-2 if self.transpose_lhs else -1]], term)
+        return b.sum(shape_of(self.result), [lhs.shape[-2 if self.transpose_lhs else -1]], term)
 
 
 def _flipped(items: Point, transposed: bool) -> Point:
@@ -127,7 +127,7 @@ class Einsum(Primitive):
             elements = [x.broadcast_at(tuple(loop[i] for i in labels)) for x, labels in factors]
             return functools.reduce(operator.mul, elements)
 
-        return b.sum(self.result.shape, static([sizes[label] for label in summed]), term)
+        return b.sum(shape_of(self.result), static([sizes[label] for label in summed]), term)
 
 
 def _spelled(term: str, hidden: int) -> list[Label]:

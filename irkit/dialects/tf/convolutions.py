@@ -90,7 +90,7 @@ class Convolution(Filtering):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = padded(self.to_channels_last(b.tensor(self.input)), self.windows)
-        shape = self.channels_last(self.result.shape)
+        shape = self.channels_last(shape_of(self.result))
         return self.to_format(self.apply(x, b.tensor(self.filter), self.windows[1:-1], shape))
 
     def apply(
@@ -185,7 +185,7 @@ class TransposedConvolution(Filtering):
     def lower(self, b: TensorBuilder) -> Tensor:
         """One convolution for each phase, so that no zeros are put between the inputs."""
         x, filter = self.to_channels_last(b.tensor(self.gradient)), b.tensor(self.filter)
-        batch, *sizes, channels = shape = self.channels_last(self.result.shape)
+        batch, *sizes, channels = shape = self.channels_last(shape_of(self.result))
         result = b.full(shape, 0, self.element)
         for phases in itertools.product(*map(_phases, self.windows[1:-1], x.shape[1:], sizes)):
             taps = filter.slice([*(p.taps for p in phases), *map(range, filter.shape[-2:])])

@@ -10,7 +10,7 @@ from irkit.dialects.tf.convolutions import Convolution
 from irkit.dialects.tf.joins import Pad
 from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND
 from irkit.dialects.tf.shapes import ExpandDims, Reshaping, Squeeze
-from irkit.dialects.tf.sizes import Invalid, Unknown, is_static
+from irkit.dialects.tf.sizes import Invalid, Unknown, is_static, static
 from irkit.ir import Value
 from irkit.rewrite import Rewriter, pattern
 
@@ -35,7 +35,10 @@ def restore_dilation(op: BatchToSpaceND, rewriter: Rewriter) -> Value | None:
         return None
     is_sequence = conv.input is not spread.result
     try:
-        blocks, margins = spread.blocks, np.subtract(spread.margins, op.margins)
+        blocks, margins = (
+            spread.blocks,
+            np.subtract([*map(static, spread.margins)], [*map(static, op.margins)]),
+        )
     except (Unknown, Invalid, ValueError):
         return None
     dilations = (1, 1, *blocks, 1) if is_sequence else (1, *blocks, 1)

@@ -39,7 +39,7 @@ class Fill(Primitive):
         return entries(self.dims)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.full(self.result.shape, b.tensor(self.value), self.element)
+        return b.full(shape_of(self.result), b.tensor(self.value), self.element)
 
 
 class FillLike(Primitive):
@@ -51,7 +51,7 @@ class FillLike(Primitive):
         return shape_of(self.x)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.full(self.result.shape, self.number, self.element)
+        return b.full(shape_of(self.result), self.number, self.element)
 
 
 @tf_op
@@ -96,7 +96,7 @@ class Range(Primitive):
     def lower(self, b: TensorBuilder) -> Tensor:
         start, _, delta = self._bounds()
         return b.compute(
-            self.result.shape, lambda at: b.index(at[0]).cast(self.element) * delta + start
+            shape_of(self.result), lambda at: b.index(at[0]).cast(self.element) * delta + start
         )
 
 
@@ -112,7 +112,7 @@ class BroadcastTo(Primitive):
         return same_shape(broadcast(shape_of(self.input), wanted), wanted)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.compute(self.result.shape, b.tensor(self.input).broadcast_at)
+        return b.compute(shape_of(self.result), b.tensor(self.input).broadcast_at)
 
 
 @tf_op
@@ -129,7 +129,7 @@ class Tile(Primitive):
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.input)
         copies = [n for pair in zip(integers(self.multiples), x.shape, strict=True) for n in pair]
-        return b.compute(copies, lambda at: x[at[1::2]]).reshape(self.result.shape)
+        return b.compute(copies, lambda at: x[at[1::2]]).reshape(shape_of(self.result))
 
 
 @tf_op
@@ -156,4 +156,4 @@ class OneHot(Primitive):
             wanted = indices[at[:axis] + at[axis + 1 :]].cast(index)
             return select(wanted.equals(b.index(at[axis])), on[()], off[()])
 
-        return b.compute(self.result.shape, element)
+        return b.compute(shape_of(self.result), element)

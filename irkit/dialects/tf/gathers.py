@@ -59,13 +59,13 @@ class Gathering(Primitive, SizeArithmetic):
         size, end = params.shape[axis], axis + indices.rank - shared
         _check_range(b, indices, size)
         if not size:
-            return b.full(self.result.shape, 0, self.element)
+            return b.full(shape_of(self.result), 0, self.element)
 
         def element(at: Point) -> Scalar:
             position = _clamped(indices[at[:shared] + at[axis:end]], size)
             return params[*at[:axis], position, *at[end:]]
 
-        return b.compute(self.result.shape, element)
+        return b.compute(shape_of(self.result), element)
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
         source, positions = entries_of(self.params), static(entries_of(self.indices))
@@ -112,10 +112,10 @@ class GatherNd(Primitive):
         for axis, size in enumerate(sizes):
             _check_range(b, indices.slice_along(rows, range(axis, axis + 1)), size)
         if not params.size:
-            return b.full(self.result.shape, 0, self.element)
+            return b.full(shape_of(self.result), 0, self.element)
 
         def element(at: Point) -> Scalar:
             row = [_clamped(indices[*at[:rows], axis], size) for axis, size in enumerate(sizes)]
             return params[*row, *at[rows:]]
 
-        return b.compute(self.result.shape, element)
+        return b.compute(shape_of(self.result), element)

@@ -33,7 +33,7 @@ class Join(Primitive, SizeArithmetic):
             raise self.error(f"needs one or more inputs, all with elements of type {self.element}")
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
-        if len(self.result.shape) != 1:
+        if len(shape_of(self.result)) != 1:
             raise Unknown
         return [entry for x in self.inputs for entry in entries_of(x)]
 
@@ -50,7 +50,7 @@ class Concatenation(Join):
         return replaced(common, axis, total)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        axis = axis_in(integer(self.axis), len(self.result.shape))
+        axis = axis_in(integer(self.axis), len(shape_of(self.result)))
         return b.concat(list(map(b.tensor, self.inputs)), axis)
 
 
@@ -83,8 +83,8 @@ class Pack(Join):
         return [*shape[:axis], len(self.inputs), *shape[axis:]]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        axis = axis_in(self.axis, len(self.result.shape))
-        layer = replaced(self.result.shape, axis, 1)
+        axis = axis_in(self.axis, len(shape_of(self.result)))
+        layer = replaced(shape_of(self.result), axis, 1)
         return b.concat([b.tensor(x).reshape(layer) for x in self.inputs], axis)
 
 

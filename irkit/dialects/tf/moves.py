@@ -101,7 +101,7 @@ class DepthToSpace(DepthMove):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, block = self.to_channels_last(b.tensor(self.input)), self.block_size
-        shape = self.channels_last(self.result.shape)
+        shape = self.channels_last(shape_of(self.result))
         blocks = x.reshape([*x.shape[:3], block, block, shape[3]]).transpose([0, 1, 3, 2, 4, 5])
         return self.to_format(blocks.reshape(shape))
 
@@ -118,7 +118,7 @@ class SpaceToDepth(DepthMove):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, block = self.to_channels_last(b.tensor(self.input)), self.block_size
-        batch, height, width, _ = shape = self.channels_last(self.result.shape)
+        batch, height, width, _ = shape = self.channels_last(shape_of(self.result))
         blocks = x.reshape([batch, height, block, width, block, x.shape[3]])
         return self.to_format(blocks.transpose([0, 1, 3, 2, 4, 5]).reshape(shape))
 
@@ -155,10 +155,10 @@ class SpaceToBatchND(BatchMove):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, count = self._pad(b.tensor(self.input), 1), len(self.blocks)
-        split = [n for pair in zip(self.result.shape[1:], self.blocks, strict=False) for n in pair]
+        split = [n for pair in zip(shape_of(self.result)[1:], self.blocks, strict=False) for n in pair]
         x = x.reshape([x.shape[0], *split, math.prod(x.shape[count + 1 :])])
         within, between = range(2, 2 * count + 1, 2), range(1, 2 * count, 2)
-        return x.transpose([*within, 0, *between, 2 * count + 1]).reshape(self.result.shape)
+        return x.transpose([*within, 0, *between, 2 * count + 1]).reshape(shape_of(self.result))
 
 
 @tf_op
@@ -172,7 +172,7 @@ class BatchToSpaceND(BatchMove):
         return [divided(batch, math.prod(self.blocks), "the batch size"), *sizes]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        x, batch, count = b.tensor(self.input), self.result.shape[0], len(self.blocks)
+        x, batch, count = b.tensor(self.input), shape_of(self.result)[0], len(self.blocks)
         sizes, rest = x.shape[1 : count + 1], x.shape[count + 1 :]
         x = x.reshape([*self.blocks, batch, *sizes, math.prod(rest)])
         woven = [axis for i in range(count) for axis in (count + 1 + i, i)]

@@ -132,8 +132,8 @@ class ExtractImagePatches(Pooling):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, windows = padded(b.tensor(self.input), self.windows), self.windows[1:3]
-        shape = [*self.result.shape[:3], *self.ksizes[1:3], x.shape[3]]
+        shape = [*shape_of(self.result)[:3], *self.ksizes[1:3], x.shape[3]]
         patches = b.compute(
             shape, lambda at: x[at[0], *positions(windows, at[1:3], at[3:5]), at[5]]
         )
-        return patches.reshape(self.result.shape)
+        return patches.reshape(shape_of(self.result))

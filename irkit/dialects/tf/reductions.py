@@ -59,7 +59,7 @@ class Reduction(Primitive):
         return [size for axis, size in enumerate(shape) if axis not in axes]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return reduced(b.tensor(self.input), self.axes, self.combine).reshape(self.result.shape)
+        return reduced(b.tensor(self.input), self.axes, self.combine).reshape(shape_of(self.result))
 
 
 @tf_op
@@ -117,7 +117,7 @@ class Mean(Reduction):
             wide, count = IntegerType(64, wide.sign), max(count, 1)
         total = reduced(x, self.axes, operator.add, lambda x: x.cast(wide))
         mean = b.map(lambda total: (total / count).cast(self.element), total)
-        return mean.reshape(self.result.shape)
+        return mean.reshape(shape_of(self.result))
 
 
 @tf_op
@@ -128,7 +128,7 @@ class EuclideanNorm(Reduction):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         total = reduced(b.tensor(self.input), self.axes, operator.add, lambda x: x * x)
-        return b.map(lambda total: total.apply(Sqrt), total).reshape(self.result.shape)
+        return b.map(lambda total: total.apply(Sqrt), total).reshape(shape_of(self.result))
 
 
 @tf_op

@@ -37,7 +37,7 @@ class Resize(Primitive):
         x = b.tensor(self.images)
         x = x if x.element is self.element else b.map(lambda x: x.cast(self.element), x)
         for axis in 2, 1:
-            if (size := self.result.shape[axis]) != x.shape[axis]:
+            if (size := shape_of(self.result)[axis]) != x.shape[axis]:
                 x = self.resample(x, axis, self._centers(x.shape[axis], size))
         return x
 

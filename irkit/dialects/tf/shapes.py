@@ -38,8 +38,7 @@ class ShapeQuery(Primitive, SizeArithmetic):
         return ()
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        sizes = np.array(self.entries(entries), dtype_of(self.element))
-        return b.constant(sizes.reshape(self.result.shape))
+        return b.from_sizes(self.entries(entries), self.element).reshape(shape_of(self.result))
 
 
 @tf_op
@@ -103,7 +102,7 @@ class Reshaping(Primitive, SizeArithmetic):
     input = Operand(AnyTensor)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.tensor(self.input).reshape(self.result.shape)
+        return b.tensor(self.input).reshape(shape_of(self.result))
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
         return entries_of(self.input)

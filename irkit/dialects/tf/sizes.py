@@ -1,57 +1,56 @@
 """What shape rules are written with: sizes that may be unknown, and operands read as sizes.
 
 A size is an `Expr`: an `int` if it is known, else an expression over the sizes that are not. Rules
-so compute with both alike, and can tell that two unknown sizes are the same one.
+so compute with both alike, and can tell that two unknown sizes are the same one. A requirement that
+cannot be decided at compile time is checked when the program runs; see `sizing.py`.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from irkit.ir import DYNAMIC, CompileError, Expr, Op, TensorType, Trait, Value
-from irkit.ir.affine import variable
+from irkit.dialects.reshaping import factors
+from irkit.dialects.tf.sizing import Invalid as Invalid
+from irkit.dialects.tf.sizing import Sizes as Sizes
+from irkit.dialects.tf.sizing import Unknown as Unknown
+from irkit.dialects.tf.sizing import current, has_value
+from irkit.dialects.tf.sizing import equal as equal
+from irkit.dialects.tf.sizing import unknown as unknown
+from irkit.ir import Expr, Op, TensorType, Trait, Value
+from irkit.ir.affine import AffineExpr, variable
 from irkit.ir.elements import ElementsAttr
 
 T = TypeVar("T")
-Sizes: TypeAlias = Sequence[Expr]
 
 # Shape arithmetic is short. The limits keep a long chain of integer ops from being followed.
-_MAX_DEPTH = 8
+_MAX_DEPTH = 10
 _MAX_ENTRIES = 64
 
 
-class Unknown(Exception):
-    """Something that a rule needs is not known at compile time, or not yet."""
-
-
-class Invalid(CompileError):
-    """The operands or attributes of an op do not fit. The message completes "'tf.X' op ..."."""
-
-
-def unknown() -> Expr:
-    return variable(object())
+def size_text(size: Expr) -> str:
+    return str(size) if isinstance(size, int) else "?"
 
 
 def shape_text(shape: Sizes) -> str:
-    return f"[{', '.join(str(size) if isinstance(size, int) else '?' for size in shape)}]"
+    return f"[{', '.join(map(size_text, shape))}]"
 
 
 def shape_of(value: Value, rank: int | None = None) -> tuple[Expr, ...]:
     """The size of each axis of a tensor, which must have the given rank if there is one."""
-    if not isinstance(value.type, TensorType):
+    try:
+        shape = current().shape_of(value)
+    except Unknown:
         if rank is None:
-            raise Unknown
+            raise
         return tuple(variable((value, axis)) for axis in range(rank))
-    if rank is not None and len(value.shape) != rank:
+    if rank is not None and len(shape) != rank:
         raise Invalid(f"needs an operand of rank {rank}, but got {value.type}")
-    return tuple(
-        variable((value, axis)) if size == DYNAMIC else size
-        for axis, size in enumerate(value.shape)
-    )
+    return shape
 
 
 def at_least(value: Value, rank: int) -> tuple[Expr, ...]:
@@ -72,40 +71,135 @@ def static(sizes: Sizes) -> tuple[int, ...]:
     return numbers
 
 
+def is_natural(number: Expr) -> bool:
+    """Whether a number is certain not to be negative."""
+    return current().is_natural(number)
+
+
+def require_natural(number: Expr, problem: str) -> None:
+    """Insist that a number is not negative. `a <= b` is said as `require_natural(b - a, ...)`."""
+    if not is_natural(number):
+        if isinstance(number, int):
+            raise Invalid(problem)
+        current().require(number, "sge", problem)
+        current().assume_natural(number)
+
+
+def require_equal(first: Expr, second: Expr, problem: str) -> Expr:
+    """Insist that two sizes are equal, and return the better known."""
+    sizing = current()
+    first, second = sizing.preferred(first), sizing.preferred(second)
+    if equal(first, second):
+        return first
+    if isinstance(first - second, int):
+        raise Invalid(problem)
+    sizing.require(first - second, "eq", problem)
+    if isinstance(second, int) or (has_value(second) and not has_value(first)):
+        first, second = second, first
+    sizing.unify(first, second)
+    return first
+
+
+def if_negative(test: Expr, if_so: Expr, if_not: Expr) -> Expr:
+    if is_natural(test) or equal(if_so, if_not):
+        return if_not
+    return if_so if is_natural(-test - 1) else _chosen(test, "slt", if_so, if_not)
+
+
+def if_zero(test: Expr, if_so: Expr, if_not: Expr) -> Expr:
+    if is_natural(test - 1) or is_natural(-test - 1) or equal(if_so, if_not):
+        return if_not
+    return if_so if test == 0 else _chosen(test, "eq", if_so, if_not)
+
+
+def _chosen(test: Expr, predicate: str, if_so: Expr, if_not: Expr) -> Expr:
+    chosen = current().choose(test, predicate, if_so, if_not)
+    if is_natural(if_so) and is_natural(if_not):
+        current().assume_natural(chosen)
+    return chosen
+
+
+def largest(first: Expr, second: Expr) -> Expr:
+    size = second if is_natural(second - first) else if_negative(first - second, second, first)
+    if is_natural(first) or is_natural(second):
+        current().assume_natural(size)
+    return size
+
+
+def smallest(first: Expr, second: Expr) -> Expr:
+    return first if is_natural(second - first) else if_negative(first - second, first, second)
+
+
+def product(sizes: Sizes) -> Expr:
+    total: Expr = math.prod(sizes)
+    return total
+
+
+def quotient(dividend: Sizes, divisor: Sizes) -> Expr:
+    """One product of sizes over another, rounded down. Common factors cancel, even if zero."""
+    (number, above), (by, below) = factors(dividend), factors(divisor)
+    common = math.gcd(number, by) or 1
+    top, bottom = (
+        product([term if isinstance(term, AffineExpr) else variable(term) for term in terms])
+        for terms in ((above - below).elements(), (below - above).elements())
+    )
+    return top * (number // common) // largest(bottom * (by // common), 1)
+
+
 def same(first: Expr, second: Expr, what: str) -> Expr:
     """The better known of two sizes that must be equal."""
-    if isinstance(first, int) and isinstance(second, int) and first != second:
-        raise Invalid(f"needs equal {what}, but got {first} and {second}")
-    return second if isinstance(second, int) else first
+    known = isinstance(first, int) and isinstance(second, int)
+    sizes = f", but got {first} and {second}" if known else ""
+    return require_equal(first, second, f"needs equal {what}{sizes}")
 
 
 def same_shape(first: Sizes, *others: Sizes) -> Sizes:
     for other in others:
-        pairs = list(zip(first, other, strict=False))
-        clash = any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs)
-        if clash or len(first) != len(other):
-            raise Invalid(
-                f"needs equal shapes, but got {shape_text(first)} and {shape_text(other)}"
-            )
-        first = [same(a, b, "sizes") for a, b in pairs]
+        problem = f"needs equal shapes, but got {shape_text(first)} and {shape_text(other)}"
+        if len(first) != len(other):
+            raise Invalid(problem)
+        first = [require_equal(a, b, problem) for a, b in zip(first, other, strict=True)]
     return first
 
 
 def broadcast(*shapes: Sizes) -> Sizes:
-    result: list[Expr] = []
-    for axis in range(-max(map(len, shapes)), 0):
-        sizes = {shape[axis] for shape in shapes if len(shape) >= -axis} - {1}
-        numbers = {size for size in sizes if isinstance(size, int)}
-        if len(numbers) > 1:
-            raise Invalid(f"cannot broadcast shapes {' and '.join(map(shape_text, shapes))}")
-        candidates = numbers or sizes or {1}
-        result.append(candidates.pop() if len(candidates) == 1 else unknown())
+    problem = f"cannot broadcast shapes {' and '.join(map(shape_text, shapes))}"
+    result: list[Expr] = [1] * max(map(len, shapes))
+    for shape in shapes:
+        for axis in range(-len(shape), 0):
+            result[axis] = _broadcast(result[axis], shape[axis], problem)
     return result
 
 
+def _broadcast(first: Expr, second: Expr, problem: str) -> Expr:
+    sizing = current()
+    if second == 1 or equal(first, second) or second in sizing.sources(first):
+        return first
+    if first == 1 or first in sizing.sources(second):
+        return second
+    size = second if isinstance(second, int) else if_zero(first - 1, second, first)
+    for source in first, second:
+        require_stretchable(source, size, problem)
+    return size
+
+
+def require_stretchable(size: Expr, target: Expr, problem: str) -> None:
+    """Insist that a size is 1 or `target`."""
+    if size == 1 or equal(size, target):
+        return
+    if isinstance(size, int):
+        require_equal(size, target, problem)
+        return
+    current().require(if_zero(size - 1, 0, size - target), "eq", problem)
+    if not isinstance(target, int):
+        current().sources(target).update({size}, current().sources(size))
+
+
 def divided(size: Expr, divisor: int, what: str) -> Expr:
-    if divisor <= 0 or (isinstance(size, int) and size % divisor):
-        raise Invalid(f"cannot divide {what} by {divisor}, as it is {shape_text([size])[1:-1]}")
+    problem = f"cannot divide {what} by {divisor}"
+    problem += f", as it is {size}" if isinstance(size, int) else ""
+    require_natural(divisor - 1, problem)
+    require_equal(size % divisor, 0, problem)
     return size // divisor
 
 
@@ -140,12 +234,19 @@ def entries(value: Value, depth: int = _MAX_DEPTH) -> Sizes:
         if array.dtype.kind not in "iu":
             raise Invalid(f"needs an operand of integers, but got {value.type}")
         return list(map(int, array.flat))
-    if not isinstance(value.type, TensorType) or not 0 <= value.type.size <= _MAX_ENTRIES:
+    if math.prod(shape := static(shape_of(value))) > _MAX_ENTRIES:
         raise Unknown
     if depth and (op := value.defined_by(SizeArithmetic)):
         with suppress(Unknown):
             return op.entries(lambda operand: entries(operand, depth - 1))
-    return [unknown() for _ in range(value.type.size)]
+    return current().read(value, shape)
+
+
+def entry(value: Value) -> Expr:
+    """The one element of an integer tensor."""
+    if len(numbers := entries(value)) != 1:
+        raise Invalid(f"needs an operand with 1 element(s), but got {value.type}")
+    return numbers[0]
 
 
 def integers(value: Value, count: int | None = None) -> tuple[int, ...]:
@@ -160,9 +261,11 @@ def integer(value: Value) -> int:
     return integers(value, 1)[0]
 
 
-def pairs(value: Value, count: int) -> list[tuple[int, int]]:
+def pairs(value: Value, count: int) -> list[tuple[Expr, Expr]]:
     """The rows of a matrix of margins, which has a row for each of `count` axes."""
-    numbers = integers(value, 2 * count)
-    if min(numbers, default=0) < 0:
-        raise Invalid(f"needs margins that are not negative, but got {list(numbers)}")
+    if len(numbers := entries(value)) != 2 * count:
+        raise Invalid(f"needs an operand with {2 * count} element(s), but got {value.type}")
+    problem = f"needs margins that are not negative, but got {shape_text(numbers)}"
+    for number in numbers:
+        require_natural(number, problem)
     return list(zip(numbers[::2], numbers[1::2], strict=True))

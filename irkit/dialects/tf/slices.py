@@ -57,7 +57,7 @@ class Slicing(Primitive, SizeArithmetic):
         return list(map(_positions, static(shape_of(self.input)), subscripts))
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.tensor(self.input).slice(self._ranges()).reshape(self.result.shape)
+        return b.tensor(self.input).slice(self._ranges()).reshape(shape_of(self.result))
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
         if len(ranges := self._ranges()) != 1:

@@ -11,28 +11,29 @@ function keeps its TensorFlow type as an attribute.
 from collections.abc import Sequence
 
 from irkit.dialects import builtin, conventions, func, tf
+from irkit.dialects.tf.base import Underspecified
+from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.expressions import signless
-from irkit.dialects.tf.sizes import is_static
-from irkit.ir import Attribute, CompileError, Op, Type
+from irkit.dialects.tf.sizing import RunTimeSizing
+from irkit.ir import Attribute, Block, Builder, Op, Type
 from irkit.ir.attributes import TypeAttr, from_attribute
-from irkit.ir.constraints import AnyTensor
 from irkit.ir.registry import dialect_of
-from irkit.ir.types import FunctionType, element_of
+from irkit.ir.types import FunctionType, UnrankedTensorType, element_of
 from irkit.rewrite import Pass, Rewriter, register_pass
 from irkit.rewrite.drivers import erase_dead
 
 
 @register_pass("convert-tf-to-linalg")
 class ConvertToLinalg(Pass):
-    """Lower TensorFlow ops of static shape to linalg on tensors."""
+    """Lower TensorFlow ops to linalg on tensors."""
 
     def run(self, root: Op) -> None:
         erase_dead(root.walk(tf.TFOp))
         functions = root.walk(func.Func)
         for function in functions:
             _check(function)
-        _expand_all(root)
         for function in functions:
+            _expand_all(function)
             _drop_signs(function)
         erase_dead(root.walk()[1:])
 
@@ -40,13 +41,13 @@ class ConvertToLinalg(Pass):
 def _check(function: func.Func) -> None:
     """Report the first obstacle in the order of the text, where it is nearest to its cause."""
     for argument in function.arguments if function.walk(tf.TFOp) else ():
-        if AnyTensor.accepts(argument.type) and not is_static(argument):
+        if isinstance(argument.type, UnrankedTensorType):
             name = function.argument_attributes(argument.index).get(conventions.NAME)
-            raise CompileError(
+            raise Underspecified(
                 f"input {from_attribute(name) if name else argument.index!r} has type "
-                f"{argument.type}, but only static shapes can be lowered; "
+                f"{argument.type}, but its rank must be known; "
                 "give its shape with shapes= or --tf-input-shapes",
-                function.location,
+                function,
             )
     for op in function.walk():
         if isinstance(op, tf.TFOp):
@@ -55,17 +56,27 @@ def _check(function: func.Func) -> None:
             raise op.error("is not supported")
 
 
-def _expand_all(root: Op) -> None:
-    """Users go first, so that an op still finds the `tf` ops that its parameters come from."""
-    pending = root.walk(tf.TFOp)
-    while pending:
-        op = pending.pop()
-        if op.is_dead:
-            op.erase()
-            continue
-        rewriter = Rewriter(op)
-        rewriter.replace(op, op.expand(rewriter))
-        pending += (new for new in rewriter.created if isinstance(new, tf.TFOp))
+def _expand_all(function: func.Func) -> None:
+    """Expanded ops stay until the end, since later ones look at them to find their parameters."""
+    pending, expanded = function.walk(tf.TFOp)[::-1], []
+    with RunTimeSizing(Builder(Block())).in_force():
+        while pending:
+            op = pending.pop()
+            rewriter = Rewriter(op)
+            values = op.expand(rewriter)
+            if isinstance(op, tf.Composite):
+                types = (result.type for result in op.results)
+                op.replace_with(
+                    [fitted(rewriter, *pair) for pair in zip(values, types, strict=True)]
+                )
+                erase_dead(rewriter.created)
+            else:
+                expanded.append((op, values))
+            pending += (
+                new for new in rewriter.created[::-1] if isinstance(new, tf.TFOp) and new.parent
+            )
+    for op, values in reversed(expanded):
+        op.replace_with(values)
 
 
 def _drop_signs(function: func.Func) -> None:

@@ -6,39 +6,45 @@ from collections.abc import Sequence
 
 from irkit.dialects import affine, linalg, tensor
 from irkit.dialects.tf.expressions.scalars import Scalar
+from irkit.dialects.tf.sizes import Sizes, equal, smallest
 from irkit.ir import AffineMap, Block, Builder, Expr, Value
-from irkit.ir.affine import Dim, as_dim, dim, dims_in, is_linear, substitute, variable
+from irkit.ir.affine import Dim, as_dim, dim, dims_in, substitute, variable
 from irkit.ir.types import index
 
 
 class Body:
     """The body of a `linalg.generic` under construction, over loops of the given extents."""
 
-    def __init__(self, outer: Builder, extents: Sequence[int]) -> None:
+    def __init__(self, outer: Builder, extents: Sequence[Expr]) -> None:
         self.outer, self.extents = outer, extents
         self.block = Block()
         self.b = outer.inside(self.block)
         self._inputs: dict[tuple[Value, tuple[Expr, ...]], Value] = {}
         self._positions: dict[Dim, Expr] = {}
 
-    def read(self, source: Value, indices: Sequence[Expr | Scalar]) -> Value:
+    def read(self, source: Value, shape: Sizes, indices: Sequence[Expr | Scalar]) -> Value:
         """One element: through an indexing map if one can say it, else by `tensor.extract`."""
         exprs = tuple(item for item in indices if not isinstance(item, Scalar))
-        if len(exprs) == len(indices) and all(map(self._suits_a_map, exprs, source.shape)):
+        if len(exprs) == len(indices) and all(map(self._suits_a_map, exprs, shape)):
             if (source, exprs) not in self._inputs:
                 self._inputs[source, exprs] = self.block.add_argument(source.shaped_type.element)
             return self._inputs[source, exprs]
         positions = [item if isinstance(item, Scalar) else self.index(item) for item in indices]
         return self.b.value(tensor.Extract, source, [p.cast(index).value for p in positions])
 
-    def _suits_a_map(self, expr: Expr, size: int) -> bool:
+    def _suits_a_map(self, expr: Expr, size: Expr) -> bool:
         if (loop := as_dim(expr)) is not None:
-            return self.extents[loop] == size  # a bare loop takes its extent from the operand
-        return isinstance(expr, int) or (is_linear(expr) and all(c > 0 for _, c in expr.terms))
+            return equal(self.extents[loop], size)  # a bare loop takes its extent from the operand
+        return isinstance(expr, int) or all(isinstance(t, Dim) and c > 0 for t, c in expr.terms)
 
-    def runs_once(self, expr: Expr) -> bool:
-        loop = as_dim(expr)
-        return loop is not None and self.extents[loop] == 1
+    def unstretched(self, position: Expr, size: Expr) -> Expr:
+        """Where a position lies along an axis that is either as long as the loop or of size 1."""
+        loop = as_dim(position)
+        if loop is not None and equal(self.extents[loop], size):
+            return position
+        if isinstance(size, int):
+            return 0 if size == 1 else position
+        return position * smallest(size - 1, 1)
 
     def index(self, expr: Expr) -> Scalar:
         for loop in sorted(dims_in(expr)):
@@ -50,8 +56,9 @@ class Body:
         """Give an extent, by an operand that is never read, to those loops that have none."""
         sized = {as_dim(expr) for _, exprs in self._inputs for expr in exprs}
         if missing := [loop for loop in loops if loop not in sized]:
-            window = tensor.empty(self.outer, [self.extents[i] for i in missing], like.value.type)
-            self.read(window, [dim(loop) for loop in missing])
+            shape = [self.extents[loop] for loop in missing]
+            window = tensor.empty(self.outer, shape, like.value.type)
+            self.read(window, shape, [dim(loop) for loop in missing])
 
     def finish(self, output: Value, element: Scalar) -> Value:
         """Build the op. The block's last argument must stand for the output by now."""

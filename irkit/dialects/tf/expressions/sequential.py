@@ -22,6 +22,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from irkit.dialects import affine, loop, tensor
 from irkit.dialects.tf.expressions.scalars import Scalar
 from irkit.dialects.tf.expressions.tensors import Tensor, TensorBuilder
+from irkit.dialects.tf.sizing import building
 from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Expr, Type, Value
 from irkit.ir.affine import variable
@@ -77,18 +78,19 @@ class Steps:
         """`x` with one element replaced."""
         indices = self._indices(at if isinstance(at, Sequence) else [at])
         written = self.b.builder.value(tensor.Insert, element.value, x.value, indices)
-        return Tensor(self.b, written, x.element)
+        return x.updated(written)
 
     def read_slice(self, x: Tensor, offsets: Sequence[Position], shape: Sequence[Expr]) -> Tensor:
         """The box of the given shape that starts at `offsets`."""
         box = Slice.of(list(map(self.expr, offsets)), shape)
-        return Tensor(self.b, tensor.extract_slice(self.b.builder, x.value, box), x.element)
+        part = tensor.extract_slice(self.b.builder, x.value, box)
+        return Tensor(self.b, part, x.element, shape=shape)
 
     def write_slice(self, x: Tensor, offsets: Sequence[Position], part: Tensor) -> Tensor:
         """`x` with `part`, which has the same rank, at `offsets`."""
         box = Slice.of(list(map(self.expr, offsets)), part.shape)
         written = tensor.insert_slice(self.b.builder, part.value, x.value, box)
-        return Tensor(self.b, written, x.element)
+        return x.updated(written)
 
     def repeat(
         self,
@@ -159,7 +161,8 @@ class Steps:
     def _building(self, inner: Builder) -> Iterator[Builder]:
         outer, self.b.builder = self.b.builder, inner
         try:
-            yield inner
+            with building(inner):
+                yield inner
         finally:
             self.b.builder = outer
 
@@ -172,7 +175,7 @@ class Steps:
                 return tuple(map(rebuilt, part))
             if isinstance(part, Scalar):
                 return Scalar(self._cursor, next(remaining), part.type)
-            return Tensor(self.b, next(remaining), part.element)
+            return cast(Tensor, part).updated(next(remaining))
 
         return cast(State, rebuilt(model))
 

@@ -1,22 +1,38 @@
-"""Whole tensors of static shape, and the builder that defines one from its elements."""
+"""Whole tensors, and the builder that defines one from its elements."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects import arith, builtin, cf, linalg, tensor
+from irkit.dialects import affine, arith, builtin, cf, linalg, reshaping, tensor
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tf.expressions.body import Body
 from irkit.dialects.tf.expressions.scalars import Scalar, signless
-from irkit.dialects.tf.sizes import Invalid, broadcast, constant_array, replaced, static
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    Unknown,
+    broadcast,
+    constant_array,
+    equal,
+    largest,
+    product,
+    replaced,
+    shape_of,
+    smallest,
+)
+from irkit.dialects.tf.sizing import RunTimeSizing, current, has_value, node_note
 from irkit.dialects.views import Slice
-from irkit.ir import Builder, Expr, TensorType, Type, Value
+from irkit.ir import DYNAMIC, Builder, Expr, TensorType, Type, Value
 from irkit.ir.affine import dims
-from irkit.ir.elements import element_type_of, elements
+from irkit.ir.elements import dtype_of, element_type_of, elements
+from irkit.ir.types import element_of, index
 
 Point: TypeAlias = tuple[Expr, ...]
 """A position in a tensor, in terms of the loops of the op being built."""
@@ -24,25 +40,44 @@ Point: TypeAlias = tuple[Expr, ...]
 Index: TypeAlias = "Expr | Scalar"
 
 
+@dataclass(frozen=True)
+class Span:
+    """Evenly spaced positions along an axis: a `range` whose numbers may be dynamic."""
+
+    start: Expr
+    count: Expr
+    step: Expr = 1
+
+    @staticmethod
+    def of(span: range | Span) -> Span:
+        return Span(span.start, len(span), span.step) if isinstance(span, range) else span
+
+    def position(self, number: Expr) -> Expr:
+        return self.start + self.step * number
+
+
 class Tensor:
     """A tensor with TensorFlow's `element` type. `array` holds its elements if they are known."""
 
     def __init__(
-        self, b: TensorBuilder, value: Value, element: Type, array: NDArray[Any] | None = None
+        self,
+        b: TensorBuilder,
+        value: Value,
+        element: Type,
+        array: NDArray[Any] | None = None,
+        shape: Sizes | None = None,
     ) -> None:
-        self.b, self.value, self.element, self.array = b, value, element, array
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.value.shape
+        self.b, self.element, self.array = b, element, array
+        self.shape = sizes_of(b.builder, value) if shape is None else tuple(shape)
+        self.value = reshaping.cast(b.builder, value, affine.static_part(self.shape))
 
     @property
     def rank(self) -> int:
         return len(self.shape)
 
     @property
-    def size(self) -> int:
-        return self.value.shaped_type.size
+    def size(self) -> Expr:
+        return product(self.shape)
 
     def __getitem__(self, at: Index | Sequence[Index]) -> Scalar:
         """One element. Only inside `compute` or `reduce`, and never out of bounds."""
@@ -50,17 +85,21 @@ class Tensor:
         if self.array is not None and self.size == 1:
             return Scalar.constant(body.b, self.array.item(), self.element)
         indices = at if isinstance(at, Sequence) else [at]
-        return Scalar(body.b, body.read(self.value, indices), self.element)
+        return Scalar(body.b, body.read(self.value, self.shape, indices), self.element)
 
     def broadcast_at(self, at: Point) -> Scalar:
         """The element that lands on `at` when this tensor is broadcast to a larger shape."""
         return self[self.b.broadcast_point(at, self.shape)]
 
-    def _derived(self, value: Value) -> Tensor:
-        return Tensor(self.b, value, self.element)
+    def updated(self, value: Value) -> Tensor:
+        """Another tensor of this one's shape and type."""
+        return Tensor(self.b, value, self.element, shape=self.shape)
 
-    def reshape(self, shape: Sequence[int]) -> Tensor:
-        return self._derived(tensor.reshape(self.b.builder, self.value, shape))
+    def reshape(self, shape: Sizes) -> Tensor:
+        value = self.value
+        if len(shape) != self.rank or not all(map(equal, shape, self.shape)):
+            value = reshaping.reshape(self.b.builder, value, _usable(shape), self.shape)
+        return Tensor(self.b, value, self.element, shape=shape)
 
     def transpose(self, order: Sequence[int]) -> Tensor:
         """Axis `i` of the result is axis `order[i]` of this tensor."""
@@ -76,42 +115,52 @@ class Tensor:
         order.insert(destination % self.rank, order.pop(source))
         return self.transpose(order)
 
-    def slice(self, ranges: Sequence[range]) -> Tensor:
+    def slice(self, ranges: Sequence[range | Span]) -> Tensor:
         """The elements at the given positions along each axis."""
-        shape = [len(span) for span in ranges]
-        if 0 in shape:
-            return self.b.empty(shape, self.element)
-        if all(span.step > 0 or len(span) == 1 for span in ranges):
-            return self._derived(tensor.extract_slice(self.b.builder, self.value, _box(ranges)))
-        return self.b.compute(
-            shape, lambda at: self[[r.start + r.step * i for r, i in zip(ranges, at, strict=True)]]
-        )
+        spans = list(map(Span.of, ranges))
+        box = _box(spans)
+        if box.covers(self.shape):
+            return self
+        if 0 in box.sizes or 0 in self.shape:
+            return self.b.empty(box.sizes, self.element)
+        if all(isinstance(step, int) and step > 0 for step in box.strides):
+            part = tensor.extract_slice(self.b.builder, self.value, box)
+            return Tensor(self.b, part, self.element, shape=box.sizes)
+        return self.b.compute(box.sizes, lambda at: self[list(map(Span.position, spans, at))])
 
-    def slice_along(self, axis: int, span: range) -> Tensor:
-        return self.slice(replaced([range(size) for size in self.shape], axis, span))
+    def slice_along(self, axis: int, span: range | Span) -> Tensor:
+        return self.slice(replaced([Span(0, size) for size in self.shape], axis, Span.of(span)))
 
-    def with_slice(self, ranges: Sequence[range], part: Tensor) -> Tensor:
+    def with_slice(self, ranges: Sequence[range | Span], part: Tensor) -> Tensor:
         """This tensor, with `part` at the given ascending positions."""
-        return self._derived(
-            tensor.insert_slice(self.b.builder, part.value, self.value, _box(ranges))
-        )
+        box = _box(list(map(Span.of, ranges)))
+        if box.covers(self.shape):
+            return part
+        source = part.reshape(box.sizes).value
+        return self.updated(tensor.insert_slice(self.b.builder, source, self.value, box))
 
-    def pad(self, margins: Sequence[Sequence[int]], fill: float | Tensor = 0) -> Tensor:
+    def pad(self, margins: Sequence[Sizes], fill: float | Tensor = 0) -> Tensor:
         """Add a margin before and after each axis. A negative one crops."""
-        extents = list(zip(self.shape, margins, strict=True))
-        shape = [size + low + high for size, (low, high) in extents]
-        kept = self.slice(
-            [range(max(-low, 0), size + min(high, 0)) for size, (low, high) in extents]
-        )
+        shape, spans, before, after = [], [], [], []
+        for size, (low, high) in zip(self.shape, margins, strict=True):
+            shape.append(size + low + high)
+            start, cropped = largest(-low, 0), largest(-high, 0)
+            count = largest(size - start - cropped, 0)
+            spans.append(Span(start if start == 0 else smallest(start, size), count))
+            before.append(largest(low, 0))
+            if cropped != 0:  # it may take away some of the margin on the other side
+                before[-1] = smallest(before[-1], shape[-1])
+            after.append(high if start == cropped == 0 else shape[-1] - before[-1] - count)
+        kept = self.slice(spans)
         if not kept.size:
             return self.b.full(shape, fill, self.element)
         if list(kept.shape) == shape:
             return kept
-        before, after = ([max(pair[side], 0) for pair in margins] for side in (0, 1))
         border = self.b.loose_element(fill, self.element)
-        return self._derived(tensor.pad(self.b.builder, kept.value, before, after, border))
+        padded = tensor.pad(self.b.builder, kept.value, before, after, border)
+        return Tensor(self.b, padded, self.element, shape=shape)
 
-    def pad_along(self, axis: int, low: int, high: int, fill: float = 0) -> Tensor:
+    def pad_along(self, axis: int, low: Expr, high: Expr, fill: float = 0) -> Tensor:
         return self.pad(replaced([(0, 0)] * self.rank, axis, (low, high)), fill)
 
     def take(self, axis: int, positions: NDArray[Any]) -> Tensor:
@@ -121,12 +170,18 @@ class Tensor:
         return self.b.compute(shape, lambda at: self[*at[:axis], table[at[axis]], *at[axis + 1 :]])
 
 
-def _box(ranges: Sequence[range]) -> Slice:
+def _box(spans: Sequence[Span]) -> Slice:
     return Slice(
-        tuple(span.start for span in ranges),
-        tuple(len(span) for span in ranges),
-        tuple(span.step if len(span) > 1 else 1 for span in ranges),
+        tuple(span.start for span in spans),
+        tuple(span.count for span in spans),
+        tuple(1 if span.count == 1 else span.step for span in spans),
     )
+
+
+def _usable(shape: Sizes) -> Sizes:
+    if DYNAMIC in shape or not has_value(*shape):
+        raise Unknown
+    return shape
 
 
 class TensorBuilder:
@@ -139,12 +194,17 @@ class TensorBuilder:
 
     def tensor(self, value: Value) -> Tensor:
         """Enter the notation with a value of the `tf` dialect."""
-        bare = self._recast(value, signless(value.type))
-        return Tensor(self, bare, value.shaped_type.element, constant_array(value))
+        sizing = current()
+        source = sizing.expansion_of(value) if isinstance(sizing, RunTimeSizing) else value
+        bare = self._recast(source, signless(source.type))
+        return Tensor(self, bare, element_of(value.type), constant_array(value), shape_of(value))
 
     def value_of(self, x: Tensor) -> Value:
         """The inverse of `tensor`."""
-        return self._recast(x.value, TensorType(x.shape, x.element))
+        value = self._recast(x.value, TensorType(x.value.shape, x.element))
+        if isinstance(sizing := current(), RunTimeSizing):
+            sizing.record_shape(value, x.shape)
+        return value
 
     def _recast(self, value: Value, type: Type) -> Value:
         if value.type is type:
@@ -156,15 +216,29 @@ class TensorBuilder:
         attribute = elements(array, TensorType(array.shape, signless(element)))
         return Tensor(self, arith.materialize(self.builder, attribute), element, array)
 
-    def empty(self, shape: Sequence[int], element: Type) -> Tensor:
-        return Tensor(self, tensor.empty(self.builder, shape, signless(element)), element)
+    def empty(self, shape: Sizes, element: Type) -> Tensor:
+        blank = tensor.empty(self.builder, _usable(shape), signless(element))
+        return Tensor(self, blank, element, shape=shape)
 
-    def full(self, shape: Sequence[int], fill: float | Tensor, element: Type) -> Tensor:
+    def from_sizes(self, sizes: Sizes, element: Type) -> Tensor:
+        """A vector of sizes."""
+        numbers = [size if isinstance(size, int) else 0 for size in _usable(sizes)]
+        vector = self.constant(np.array(numbers, dtype_of(element)))
+        for position, size in enumerate(sizes):
+            if not isinstance(size, int):
+                at, number = affine.materialize_all(self.builder, [position, size])
+                number = Scalar(self.builder, number, index).cast(element).value
+                vector = vector.updated(
+                    self.builder.value(tensor.Insert, number, vector.value, [at])
+                )
+        return vector
+
+    def full(self, shape: Sizes, fill: float | Tensor, element: Type) -> Tensor:
         blank = self.empty(shape, element)
         if not blank.size:
             return blank
         filled = linalg.fill(self.builder, self.loose_element(fill, element), blank.value)
-        return Tensor(self, filled, element)
+        return blank.updated(filled)
 
     def loose_element(self, source: float | Tensor, element: Type) -> Value:
         """A number, or the element of a tensor of rank 0, as a scalar outside any body."""
@@ -182,21 +256,20 @@ class TensorBuilder:
         filled = [part for part in parts if part.size]
         if len(filled) < 2:
             return filled[0] if filled else self.empty(shape, element)
-        type = TensorType(shape, signless(element))
+        type = TensorType(affine.static_part(shape), signless(element))
         values = [part.value for part in filled]
         joined = self.builder.value(tensor.Concat, values, axis=axis, result=type)
-        return Tensor(self, joined, element)
+        return Tensor(self, joined, element, shape=shape)
 
     def index(self, expr: Expr) -> Scalar:
         """A position as a number to compute with."""
         return self.body.index(expr)
 
-    def broadcast_point(self, at: Point, shape: Sequence[int]) -> Point:
+    def broadcast_point(self, at: Point, shape: Sizes) -> Point:
         """The last indices of `at`, with zero for the axes of `shape` that are stretched."""
-        pairs = zip(at[len(at) - len(shape) :], shape, strict=True)
-        return tuple(i if size != 1 or self.body.runs_once(i) else 0 for i, size in pairs)
+        return tuple(map(self.body.unstretched, at[len(at) - len(shape) :], shape))
 
-    def compute(self, shape: Sequence[int], element_at: Callable[[Point], Scalar]) -> Tensor:
+    def compute(self, shape: Sizes, element_at: Callable[[Point], Scalar]) -> Tensor:
         """The tensor whose element at each point is `element_at(point)`."""
         body = self.body = Body(self.builder, shape)
         element = element_at(dims(len(shape)))
@@ -205,18 +278,18 @@ class TensorBuilder:
             body.discard()
             return blank
         body.block.add_argument(element.value.type)
-        return Tensor(self, body.finish(blank.value, element), element.type)
+        return blank.updated(body.finish(blank.value, element))
 
     def map(self, function: Callable[..., Scalar], *inputs: Tensor) -> Tensor:
         """Apply a function to corresponding elements, with broadcasting."""
-        shape = static(broadcast(*(x.shape for x in inputs)))
+        shape = broadcast(*(x.shape for x in inputs))
         return self.compute(shape, lambda at: function(*(x.broadcast_at(at) for x in inputs)))
 
     def reduce(
         self,
         combine: Callable[[Scalar, Scalar], Scalar],
-        shape: Sequence[int],
-        extents: Sequence[int],
+        shape: Sizes,
+        extents: Sizes,
         term_at: Callable[[Point, Point], Scalar],
     ) -> Tensor:
         """At each point of `shape`, combine `term_at(point, over)` for all `over` in `extents`.
@@ -235,12 +308,12 @@ class TensorBuilder:
         if 0 in body.extents:
             body.discard()
             return start
-        return Tensor(self, body.finish(start.value, total), term.type)
+        return start.updated(body.finish(start.value, total))
 
     def sum(
         self,
-        shape: Sequence[int],
-        extents: Sequence[int],
+        shape: Sizes,
+        extents: Sizes,
         term_at: Callable[[Point, Point], Scalar],
     ) -> Tensor:
         return self.reduce(operator.add, shape, extents, term_at)
@@ -249,10 +322,8 @@ class TensorBuilder:
         """Stop the program at run time, naming the node, unless all of `holds` is true."""
         if holds.rank:
             holds = self.reduce(operator.and_, (), holds.shape, lambda _, over: holds[over])
-        nodes = self.builder.location.nodes
         condition = self.loose_element(holds, holds.element)
-        place = f" (at node '{nodes[0]}')" if nodes else ""
-        self.builder.op(cf.Assert, condition, msg=message + place)
+        self.builder.op(cf.Assert, condition, msg=message + node_note(self.builder))
 
     def require_each(self, x: Tensor, test: Callable[[Any], Any], message: str) -> None:
         """Like `require`. The test takes a Scalar, or the whole array if that is known."""

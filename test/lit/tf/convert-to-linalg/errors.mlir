@@ -1,9 +1,9 @@
 // RUN: irkit-opt %s --convert-tf-to-linalg --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{input 'image' has type tensor<?xf32>, but only static shapes can be lowered}}
-func.func @dynamic(%x: tensor<?xf32> {irkit.name = "image"}) -> tensor<?xf32> {
-  %y = "tf.Neg"(%x) : (tensor<?xf32>) -> tensor<?xf32>
-  return %y : tensor<?xf32>
+// expected-error @+1 {{input 'image' has type tensor<*xf32>, but its rank must be known}}
+func.func @dynamic(%x: tensor<*xf32> {irkit.name = "image"}) -> tensor<*xf32> {
+  %y = "tf.Neg"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
 }
 
 // -----
