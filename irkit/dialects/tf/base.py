@@ -219,6 +219,17 @@ class Primitive(TFOp):
         return [tensors.value_of(self.lower(tensors))]
 
 
+class MultiPrimitive(TFOp):
+    """Like `Primitive`, with several results. Its shape rule is `result_shapes`."""
+
+    def lower(self, b: TensorBuilder) -> Sequence[Tensor]:
+        raise NotImplementedError
+
+    def build_expansion(self, b: Builder) -> Sequence[Value]:
+        tensors = TensorBuilder(b)
+        return list(map(tensors.value_of, self.lower(tensors)))
+
+
 class Composite(TFOp):
     """An op that is short for other `tf` ops."""
 
