@@ -6,8 +6,14 @@ import operator
 from typing import ClassVar
 
 from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
-from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, maximum, minimum
-from irkit.dialects.tf.expressions.scattering import columns, overwrite, require_within, scatter
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, maximum, select
+from irkit.dialects.tf.expressions.scattering import (
+    accumulate,
+    columns,
+    overwrite,
+    require_within,
+    scatter,
+)
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
@@ -19,13 +25,8 @@ from irkit.dialects.tf.sizes import (
     static,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import Attr, Operand, Value
+from irkit.ir import Attr, Operand
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import i1
-
-
-def accumulate(old: Scalar, new: Scalar) -> Scalar:
-    return old | new if old.type is i1 else old + new
 
 
 class Scattering(Primitive):
@@ -39,7 +40,7 @@ class Scattering(Primitive):
 
     def checked(self, shape: Sizes) -> Sizes:
         """The shape that is written to, if the other operands fit it."""
-        *batch, depth = _as_rows(self.indices)
+        *batch, depth = at_least(self.indices, 1)
         (depth,) = static([depth])
         if depth > len(shape):
             raise Invalid(f"cannot index {depth} axes of shape {shape_text(shape)}")
@@ -47,18 +48,11 @@ class Scattering(Primitive):
         return shape
 
     def scattered(self, into: Tensor) -> Tensor:
-        indices = into.b.tensor(self.indices)
-        positions = [indices] if indices.rank == 1 else columns(indices)
+        positions = columns(into.b.tensor(self.indices))
         if self.bad_indices_policy != "IGNORE":
             for column, size in zip(positions, into.shape, strict=False):
                 require_within(column, size)
         return scatter(into, positions, into.b.tensor(self.updates), self.combine)
-
-
-def _as_rows(indices: Value) -> Sizes:
-    """A vector of indices is read as a column."""
-    shape = at_least(indices, 1)
-    return shape if len(shape) > 1 else [*shape, 1]
 
 
 @tf_op
@@ -75,7 +69,7 @@ class ScatterNd(Scattering):
         return self.checked(entries(self.shape))
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return self.scattered(b.full(self.result.shape, 0, self.element))
+        return self.scattered(b.full(shape_of(self.result), 0, self.element))
 
 
 class TensorScatter(Scattering):
@@ -120,16 +114,16 @@ class TensorScatterSub(TensorScatter):
 
 @tf_op
 class TensorScatterMin(TensorScatter):
-    """Lowers slices to the updates."""
+    """Lowers slices to the updates. An update of NaN changes nothing."""
 
-    combine = staticmethod(minimum)
+    combine = staticmethod(lambda old, new: select(new < old, new, old))
 
 
 @tf_op
 class TensorScatterMax(TensorScatter):
-    """Raises slices to the updates."""
+    """Raises slices to the updates. An update of NaN changes nothing."""
 
-    combine = staticmethod(maximum)
+    combine = staticmethod(lambda old, new: select(new > old, new, old))
 
 
 class RowUpdate(Primitive):

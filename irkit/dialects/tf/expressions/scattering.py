@@ -1,4 +1,4 @@
-"""Writing at positions that data gives."""
+"""Reading and writing at positions that data gives."""
 
 from __future__ import annotations
 
@@ -7,17 +7,22 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from irkit.dialects.tf.expressions.scalars import Scalar
+from irkit.dialects.tf.expressions.scalars import Scalar, maximum
 from irkit.dialects.tf.expressions.sequential import Steps
 from irkit.dialects.tf.expressions.tensors import Point, Tensor
+from irkit.dialects.tf.sizes import Sizes, static
 from irkit.ir import Expr
-from irkit.ir.types import i1, index
+from irkit.ir.types import FloatType, f32, i1, i64, index
 
 Combine: TypeAlias = Callable[[Scalar, Scalar], Scalar]
 
 
 def overwrite(old: Scalar, new: Scalar) -> Scalar:
     return new
+
+
+def accumulate(old: Scalar, new: Scalar) -> Scalar:
+    return old | new if old.type is i1 else old + new
 
 
 def scatter(into: Tensor, positions: Sequence[Tensor], updates: Tensor, combine: Combine) -> Tensor:
@@ -63,8 +68,7 @@ def _slice_at(s: Steps, x: Tensor, first: Sequence[Expr | Scalar]) -> Tensor:
 
 def columns(indices: Tensor) -> list[Tensor]:
     """The positions along each axis, from a tensor whose rows are points."""
-    *batch, depth = indices.shape
-    assert isinstance(depth, int)
+    batch, (depth,) = indices.shape[:-1], static(indices.shape[-1:])
 
     def column(axis: int) -> Tensor:
         return indices.b.compute(batch, lambda at: indices[*at, axis])
@@ -83,3 +87,34 @@ def require_within(positions: Tensor, size: Expr, what: str = "an index") -> Non
 
     problem = f"not in [0, {size})" if isinstance(size, int) else "out of range"
     b.require(b.map(is_inside, positions), f"{what} is {problem}")
+
+
+def rows_at(x: Tensor, positions: Tensor) -> Tensor:
+    """`x[positions]`. A position out of range, which the caller reports, gives some row."""
+    b, shape = x.b, [*positions.shape, *x.shape[1:]]
+    if 0 in x.shape:
+        return b.full(shape, 0, x.element)
+
+    def element(at: Point) -> Scalar:
+        row = positions[at[: positions.rank]].cast(index).clamp(0, b.index(x.shape[0] - 1))
+        return x[row, *at[positions.rank :]]
+
+    return b.compute(shape, element)
+
+
+def reach(positions: Tensor) -> Expr:
+    """The size of the shortest axis that none of the positions lies beyond."""
+    b, s = positions.b, Steps(positions.b)
+    if positions.array is not None:
+        return int(positions.array.max(initial=-1)) + 1
+    last = b.reduce(maximum, (), positions.shape, lambda _, over: positions[over].cast(i64))
+    return s.expr(maximum(s.read(last), -1) + 1)
+
+
+def scatter_sum(shape: Sizes, positions: Sequence[Tensor], updates: Tensor) -> Tensor:
+    """The sum of the updates at each position. Half-precision floats are added in 32 bits."""
+    b, element = updates.b, updates.element
+    if isinstance(element, FloatType) and element.width < 32:
+        totals = scatter_sum(shape, positions, b.map(lambda x: x.cast(f32), updates))
+        return b.map(lambda total: total.cast(element), totals)
+    return scatter(b.full(shape, 0, element), positions, updates, accumulate)
