@@ -1,35 +1,42 @@
 """Sums, products, signs and extremes of corresponding elements."""
 
 import functools
+import operator
 from collections.abc import Sequence
 
 from irkit.dialects.tf.base import Composite, node, tf_op
-from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatBinary, Unary
+from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatBinary, SizeBinary, Unary
 from irkit.dialects.tf.expressions import Scalar, maximum, minimum, select
-from irkit.dialects.tf.sizes import same_shape, shape_of
+from irkit.dialects.tf.sizes import largest, same_shape, shape_of, smallest
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Builder, Operand, Operands, Result, Value
 
 
 @tf_op
-class AddV2(Binary):
+class AddV2(SizeBinary):
     """`x + y`. Integers wrap around, here and in the other arithmetic ops."""
+
+    on_sizes = staticmethod(operator.add)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return x + y
 
 
 @tf_op
-class Sub(Binary):
+class Sub(SizeBinary):
     """`x - y`."""
+
+    on_sizes = staticmethod(operator.sub)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return x - y
 
 
 @tf_op
-class Mul(Binary):
+class Mul(SizeBinary):
     """`x * y`."""
+
+    on_sizes = staticmethod(operator.mul)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return x * y
@@ -85,16 +92,20 @@ class SquaredDifference(Binary):
 
 
 @tf_op
-class Maximum(Binary):
+class Maximum(SizeBinary):
     """The larger operand, or NaN if either is."""
+
+    on_sizes = staticmethod(largest)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return maximum(x, y)
 
 
 @tf_op
-class Minimum(Binary):
+class Minimum(SizeBinary):
     """The smaller operand, or NaN if either is."""
+
+    on_sizes = staticmethod(smallest)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return minimum(x, y)

@@ -7,12 +7,14 @@ from contextlib import suppress
 import numpy as np
 
 from irkit.dialects.tf.base import Primitive, constant, dialect, node
+from irkit.dialects.tf.broadcasts import BroadcastGradientArgs
 from irkit.dialects.tf.casts import Cast, fitted
 from irkit.dialects.tf.contractions import MatrixProduct
 from irkit.dialects.tf.fills import BroadcastTo, Tile
 from irkit.dialects.tf.identities import Assert, EnsureShape, Passthrough
 from irkit.dialects.tf.joins import Concatenation, Padding
 from irkit.dialects.tf.moves import Transpose
+from irkit.dialects.tf.reductions import Reduction
 from irkit.dialects.tf.shapes import Reshape, Reshaping
 from irkit.dialects.tf.sizes import SizeArithmetic, Unknown, integers, is_static, replaced
 from irkit.dialects.tf.slices import Slice
@@ -81,6 +83,24 @@ def merge_reshapes(op: Reshaping, rewriter: Rewriter) -> Value | None:
     if not inner or not is_static(op.result):
         return None
     return node(rewriter, Reshape, inner.input, op.result.shape, result=op.result.type)
+
+
+@dialect.canonicalization
+@pattern(Reshape)
+def keep_reduced_axes(op: Reshape, rewriter: Rewriter) -> Value | None:
+    """reshape(sum(x, axes), s) -> reshape(sum(x, axes) {keep_dims}, s), if only that has a rank
+
+    Gradients sum over the axes that turn out to be broadcast.
+    """
+    total = op.input.defined_by(Reduction)
+    if (
+        not total
+        or total.keep_dims
+        or not total.reduction_indices.defined_by(BroadcastGradientArgs)
+    ):
+        return None
+    kept = node(rewriter, type(total), *total.operands, keep_dims=True)
+    return rewriter.value(Reshape, kept, op.shape, result=op.result.type)
 
 
 def _known_order(op: Transpose | None) -> list[int] | None:

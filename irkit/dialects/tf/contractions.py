@@ -9,7 +9,7 @@ from typing import ClassVar, TypeAlias
 
 from irkit.dialects.tf.base import Primitive, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
-from irkit.dialects.tf.sizes import Invalid, Sizes, at_least, broadcast, same, shape_of, static
+from irkit.dialects.tf.sizes import Invalid, Sizes, at_least, broadcast, same, shape_of
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Attr, Expr, Operand, Operands, kinds
 
@@ -127,7 +127,7 @@ class Einsum(Primitive):
             elements = [x.broadcast_at(tuple(loop[i] for i in labels)) for x, labels in factors]
             return functools.reduce(operator.mul, elements)
 
-        return b.sum(shape_of(self.result), static([sizes[label] for label in summed]), term)
+        return b.sum(shape_of(self.result), [sizes[label] for label in summed], term)
 
 
 def _spelled(term: str, hidden: int) -> list[Label]:

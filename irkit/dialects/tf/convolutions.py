@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
+from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
@@ -26,7 +27,7 @@ from irkit.dialects.tf.windows import Sliding, Window, padded, positions
 from irkit.ir import Attr, Expr, Operand
 
 
-def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequence[int]) -> Tensor:
+def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
     """The convolution of a padded image, channels last, with a window for each spatial axis."""
 
     def term(at: Point, over: Point) -> Scalar:
@@ -37,12 +38,10 @@ def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequen
     return x.b.sum(shape, filter.shape[:-1], term)
 
 
-def _convolve_groups(
-    x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequence[int]
-) -> Tensor:
+def _convolve_groups(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
     """Each group of features sees its own group of channels."""
-    depth = filter.shape[-2]
-    groups = x.shape[-1] // depth
+    channels, depth = static([x.shape[-1], filter.shape[-2]])
+    groups = channels // depth
     features = [groups, shape[-1] // groups]
     x = x.reshape([*x.shape[:-1], groups, depth])
     filter = filter.reshape([*filter.shape[:-1], *features])
@@ -93,9 +92,7 @@ class Convolution(Filtering):
         shape = self.channels_last(shape_of(self.result))
         return self.to_format(self.apply(x, b.tensor(self.filter), self.windows[1:-1], shape))
 
-    def apply(
-        self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequence[int]
-    ) -> Tensor:
+    def apply(self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
         is_grouped = x.shape[-1] != filter.shape[-2]
         return (_convolve_groups if is_grouped else convolve)(x, filter, windows, shape)
 
@@ -120,9 +117,7 @@ class DepthwiseConv2dNative(Convolution):
         *_, depth, multiplier = shape_of(self.filter, self.rank)
         return same(channels, depth, "channels in the input and the filter") * multiplier
 
-    def apply(
-        self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sequence[int]
-    ) -> Tensor:
+    def apply(self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
         window = filter.shape[:2]
         if filter.shape[3] != 1:
             return _convolve_groups(x, filter.reshape([*window, 1, shape[3]]), windows, shape)
@@ -142,24 +137,25 @@ class _Phase:
     They are an ordinary convolution of the input with those taps in reverse.
     """
 
-    results: range
+    results: Span
     taps: range
     window: Window
-    margins: tuple[int, int]
+    margins: tuple[Expr, Expr]
 
 
-def _phases(window: Window, inputs: int, results: int) -> Iterator[_Phase]:
-    stride, dilation, low = window.stride, window.dilation, window.margins(results)[0]
+def _phases(window: Window, low: int, inputs: Expr, results: Expr) -> Iterator[_Phase]:
+    stride, dilation = window.stride, window.dilation
     common = math.gcd(stride, dilation)
-    for first in range(min(stride, results)):
+    for first in range(stride):
         # Tap `t` carries input `i` to result `i * stride + t * dilation - low`.
         reaching = [t for t in range(window.size) if (first + low - t * dilation) % stride == 0]
-        if reaching:
-            places, taps = range(first, results, stride), range(reaching[-1], -1, -stride // common)
+        places = Span(first, (results + stride - 1 - first) // stride, stride)
+        if reaching and places.count:
+            taps = range(reaching[-1], -1, -stride // common)
             inner = Window(len(taps), dilation=dilation // common)
             start = (first + low - taps[0] * dilation) // stride
             yield _Phase(
-                places, taps, inner, (-start, start + len(places) + inner.span - 1 - inputs)
+                places, taps, inner, (-start, start + places.count + inner.span - 1 - inputs)
             )
 
 
@@ -185,16 +181,24 @@ class TransposedConvolution(Filtering):
     def lower(self, b: TensorBuilder) -> Tensor:
         """One convolution for each phase, so that no zeros are put between the inputs."""
         x, filter = self.to_channels_last(b.tensor(self.gradient)), b.tensor(self.filter)
-        batch, *sizes, channels = shape = self.channels_last(shape_of(self.result))
-        result = b.full(shape, 0, self.element)
-        for phases in itertools.product(*map(_phases, self.windows[1:-1], x.shape[1:], sizes)):
-            taps = filter.slice([*(p.taps for p in phases), *map(range, filter.shape[-2:])])
+        batch, *sizes, channels = self.channels_last(shape_of(self.result))
+        # The phases depend on the margin, so one that is dynamic is computed too, and then cut off.
+        margins = [low for low, _ in map(Window.margins, self.windows[1:-1], sizes)]
+        lows = [low if isinstance(low, int) else 0 for low in margins]
+        extras = list(map(operator.sub, margins, lows))
+        lengths = list(map(operator.add, sizes, extras))
+        result = b.full([batch, *lengths, channels], 0, self.element)
+        all_phases = map(_phases, self.windows[1:-1], lows, x.shape[1:], lengths)
+        for phases in itertools.product(*all_phases):
+            taps = filter.slice(
+                [*(p.taps for p in phases), *(Span(0, n) for n in filter.shape[-2:])]
+            )
             inputs = x.pad([(0, 0), *(phase.margins for phase in phases), (0, 0)])
-            places = [range(batch), *(phase.results for phase in phases), range(channels)]
+            places = [Span(0, batch), *(phase.results for phase in phases), Span(0, channels)]
             windows = [phase.window for phase in phases]
-            part = convolve(inputs, taps.move_axis(-1, -2), windows, list(map(len, places)))
+            part = convolve(inputs, taps.move_axis(-1, -2), windows, [p.count for p in places])
             result = result.with_slice(places, part) if part.size else result
-        return self.to_format(result)
+        return self.to_format(result.pad([(0, 0), *((-extra, 0) for extra in extras), (0, 0)]))
 
 
 @tf_op

@@ -2,9 +2,23 @@
 
 from irkit.dialects import math
 from irkit.dialects.tf.base import tf_op
-from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary
+from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary, SizeBinary
 from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, maximum, select
+from irkit.dialects.tf.sizes import Unknown, is_natural, quotient
 from irkit.dialects.tf.types import is_integer
+from irkit.ir import Expr
+
+
+def _size_quotient(x: Expr, y: Expr) -> Expr:
+    if not is_natural(y) or y == 0:
+        raise Unknown
+    return quotient([x], [y])
+
+
+def _size_remainder(x: Expr, y: Expr) -> Expr:
+    if not is_natural(y - 1):
+        raise Unknown
+    return x % y
 
 
 class Division(Binary):
@@ -81,8 +95,10 @@ class TruncateDiv(Division):
 
 
 @tf_op
-class FloorDiv(Division):
+class FloorDiv(Division, SizeBinary):
     """`x / y`, rounded down."""
+
+    on_sizes = staticmethod(_size_quotient)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         quotient = _quotient(x, y)
@@ -100,8 +116,10 @@ class TruncateMod(Division):
 
 
 @tf_op
-class FloorMod(Division):
+class FloorMod(Division, SizeBinary):
     """The remainder that has the sign of `y`."""
+
+    on_sizes = staticmethod(_size_remainder)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         remainder = _remainder(x, y)

@@ -1,13 +1,25 @@
 """The bases of ops that apply one scalar function to corresponding elements."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Callable
 from typing import ClassVar
 
 from irkit.dialects.tf.base import Primitive
 from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder
-from irkit.dialects.tf.sizes import Sizes, broadcast, shape_of
+from irkit.dialects.tf.sizes import (
+    SizeArithmetic,
+    Sizes,
+    Unknown,
+    broadcast,
+    exact_entries,
+    fitting_i32,
+    shape_of,
+    static,
+)
 from irkit.dialects.tf.types import Floats, Numbers
-from irkit.ir import Operand
+from irkit.ir import Expr, Operand, Value
 from irkit.ir.types import element_of
 
 
@@ -39,6 +51,19 @@ class Binary(Elementwise):
         first, second = element_of(self.x.type), element_of(self.y.type)
         if first is not second:
             raise self.error(f"mixes elements of types {first} and {second}")
+
+
+class SizeBinary(Binary, SizeArithmetic):
+    """An op that shapes are computed with."""
+
+    on_sizes: ClassVar[staticmethod[[Expr, Expr], Expr]]
+
+    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
+        if len(shape_of(self.result)) > 1:
+            raise Unknown
+        xs, ys = (exact_entries(operand, entries_of) for operand in self.operands)
+        count = math.prod(static(self.infer()))
+        return fitting_i32([self.on_sizes(xs[i % len(xs)], ys[i % len(ys)]) for i in range(count)])
 
 
 class FloatBinary(Binary):

@@ -4,32 +4,38 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import ClassVar
 
+from irkit.dialects.math import Ceil
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
+from irkit.dialects.tf.expressions import Point, Scalar, Steps, Tensor, TensorBuilder, select
 from irkit.dialects.tf.sizes import (
     Invalid,
+    SizeArithmetic,
     Sizes,
-    Unknown,
     axis_in,
-    broadcast,
     constant_array,
     entries,
-    integer,
-    integers,
-    same_shape,
+    entry,
+    if_negative,
+    require_natural,
+    require_stretchable,
     shape_of,
+    shape_text,
+    size_text,
+    static,
     unknown,
 )
+from irkit.dialects.tf.sizing import has_value
 from irkit.dialects.tf.types import Integers, Numbers, is_integer
-from irkit.ir import Attr, Operand, kinds
+from irkit.ir import Attr, Operand, Value, kinds
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import index
+from irkit.ir.types import i64, index
 
 
 @tf_op
-class Fill(Primitive):
+class Fill(Primitive, SizeArithmetic):
     """A tensor whose every element is one value."""
 
     dims = Parameter()
@@ -40,6 +46,9 @@ class Fill(Primitive):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         return b.full(shape_of(self.result), b.tensor(self.value), self.element)
+
+    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
+        return [*entries_of(self.value)] * math.prod(static(entries_of(self.dims)))
 
 
 class FillLike(Primitive):
@@ -76,27 +85,32 @@ class Range(Primitive):
     limit = Parameter(Numbers)
     delta = Parameter(Numbers)
 
-    def _bounds(self) -> list[Any]:
+    def infer(self) -> Sizes:
         if is_integer(self.element):
-            return list(map(integer, self.operands))
+            start, limit, delta = map(entry, self.operands)
+            problem = "cannot get from {} to {} in steps of {}"
+            problem = problem.format(*map(size_text, (start, limit, delta)))
+            distance, stride = (if_negative(delta, -n, n) for n in (limit - start, delta))
+            require_natural(distance, problem)
+            require_natural(stride - 1, problem)
+            return [(distance + stride - 1) // stride]
         arrays = [array for value in self.operands if (array := constant_array(value)) is not None]
         if len(arrays) < len(self.operands):
-            raise Unknown
-        return [array.flat[0] for array in arrays]  # NumPy scalars, which round as the type does
-
-    def infer(self) -> Sizes:
-        try:
-            start, limit, delta = self._bounds()
-        except Unknown:
             return [unknown()]
-        if delta == 0 or not math.isfinite(count := (limit - start) / delta) or count < 0:
-            raise Invalid(f"cannot get from {start} to {limit} in steps of {delta}")
-        return [-((start - limit) // delta) if is_integer(self.element) else math.ceil(count)]
+        first, last, step = (array.flat[0] for array in arrays)  # these round as the type does
+        if step == 0 or not math.isfinite(count := (last - first) / step) or count < 0:
+            raise Invalid(f"cannot get from {first} to {last} in steps of {step}")
+        return [math.ceil(count)]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        start, _, delta = self._bounds()
+        start, limit, delta = (b.tensor(value).reshape(()) for value in self.operands)
+        if not has_value(*(shape := shape_of(self.result))):
+            steps = b.map(lambda start, limit, delta: (limit - start) / delta, start, limit, delta)
+            b.require_each(steps, lambda n: (n >= 0) & (n < math.inf), "a range has no end")
+            s = Steps(b)
+            shape = (s.expr(s.read(b.map(lambda n: n.apply(Ceil).cast(i64), steps))),)
         return b.compute(
-            shape_of(self.result), lambda at: b.index(at[0]).cast(self.element) * delta + start
+            shape, lambda at: b.index(at[0]).cast(self.element) * delta[()] + start[()]
         )
 
 
@@ -108,8 +122,12 @@ class BroadcastTo(Primitive):
     shape = Parameter()
 
     def infer(self) -> Sizes:
-        wanted = entries(self.shape)
-        return same_shape(broadcast(shape_of(self.input), wanted), wanted)
+        shape, wanted = shape_of(self.input), entries(self.shape)
+        problem = f"cannot broadcast shape {shape_text(shape)} to {shape_text(wanted)}"
+        require_natural(len(wanted) - len(shape), problem)
+        for size, target in zip(reversed(shape), reversed(wanted), strict=False):
+            require_stretchable(size, target, problem)
+        return wanted
 
     def lower(self, b: TensorBuilder) -> Tensor:
         return b.compute(shape_of(self.result), b.tensor(self.input).broadcast_at)
@@ -124,11 +142,13 @@ class Tile(Primitive):
 
     def infer(self) -> Sizes:
         multiples = entries(self.multiples)
+        for multiple in multiples:
+            require_natural(multiple, "needs multiples that are not negative")
         return list(map(operator.mul, shape_of(self.input, len(multiples)), multiples))
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.input)
-        copies = [n for pair in zip(integers(self.multiples), x.shape, strict=True) for n in pair]
+        copies = [n for pair in zip(entries(self.multiples), x.shape, strict=True) for n in pair]
         return b.compute(copies, lambda at: x[at[1::2]]).reshape(shape_of(self.result))
 
 

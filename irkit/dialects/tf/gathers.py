@@ -8,6 +8,7 @@ import numpy as np
 
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
+from irkit.dialects.tf.expressions.scattering import require_within
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -21,20 +22,25 @@ from irkit.dialects.tf.sizes import (
     static,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import Attr, Operand, Value, kinds
+from irkit.ir import Attr, Expr, Operand, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import dtype_of
 from irkit.ir.types import i32, i64
 
 
-def _check_range(b: TensorBuilder, indices: Tensor, size: int) -> None:
+def _check_range(b: TensorBuilder, indices: Tensor, size: Expr) -> None:
+    if not isinstance(size, int):
+        require_within(indices, size)
+        return
     last = min(size - 1, np.iinfo(dtype_of(indices.element)).max)
     message = f"an index is not in [0, {size})"
     b.require_each(indices, lambda i: (i >= 0) & (i <= last) if size else i < i, message)
 
 
-def _clamped(position: Scalar, size: int) -> Scalar:
+def _clamped(b: TensorBuilder, position: Scalar, size: Expr) -> Scalar:
     """The check runs apart from the read, so the read must be safe by itself."""
+    if not isinstance(size, int):
+        return position.cast(i64).clamp(0, b.index(size - 1).cast(i64))
     fits_i32 = position.width < 32 or position.type is i32
     return position.cast(i32 if fits_i32 and size < 2**31 else i64).clamp(0, size - 1)
 
@@ -62,7 +68,7 @@ class Gathering(Primitive, SizeArithmetic):
             return b.full(shape_of(self.result), 0, self.element)
 
         def element(at: Point) -> Scalar:
-            position = _clamped(indices[at[:shared] + at[axis:end]], size)
+            position = _clamped(b, indices[at[:shared] + at[axis:end]], size)
             return params[*at[:axis], position, *at[end:]]
 
         return b.compute(shape_of(self.result), element)
@@ -108,14 +114,14 @@ class GatherNd(Primitive):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         params, indices = b.tensor(self.params), b.tensor(self.indices)
-        rows, sizes = indices.rank - 1, params.shape[: indices.shape[-1]]
+        rows, sizes = indices.rank - 1, params.shape[: static(indices.shape[-1:])[0]]
         for axis, size in enumerate(sizes):
             _check_range(b, indices.slice_along(rows, range(axis, axis + 1)), size)
         if not params.size:
             return b.full(shape_of(self.result), 0, self.element)
 
         def element(at: Point) -> Scalar:
-            row = [_clamped(indices[*at[:rows], axis], size) for axis, size in enumerate(sizes)]
+            row = [_clamped(b, indices[*at[:rows], axis], size) for axis, size in enumerate(sizes)]
             return params[*row, *at[rows:]]
 
         return b.compute(shape_of(self.result), element)

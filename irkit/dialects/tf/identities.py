@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from irkit.dialects.tf.base import Composite, Primitive, TFOp, tf_op
+from irkit.dialects.tf.base import Composite, Primitive, TFOp, node, tf_op
 from irkit.dialects.tf.expressions import Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import SizeArithmetic, Sizes, same_shape, shape_of, unknown
 from irkit.dialects.tf.types import Bools, Floats
-from irkit.ir import Attr, Builder, Operand, Operands, Result, Results, Trait, Value, kinds
+from irkit.ir import Attr, Builder, Expr, Operand, Operands, Result, Results, Trait, Value, kinds
 from irkit.ir.attributes import OpaqueAttr
 from irkit.ir.constraints import AnyTensor
 
@@ -99,6 +99,16 @@ class EnsureShape(Primitive):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         return b.tensor(self.input)
+
+
+def ensured(b: Builder, x: Value, axis: int, size: Expr) -> Value:
+    """`x`, checked at run time to have a given size along an axis, if only that size is known."""
+    shape = shape_of(x)
+    if isinstance(shape[axis], int) or not isinstance(size, int):
+        return x
+    return node(
+        b, EnsureShape, x, shape=tuple(size if i == axis else None for i in range(len(shape)))
+    )
 
 
 @tf_op

@@ -6,21 +6,23 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
-from irkit.dialects.tf.expressions import Tensor, TensorBuilder
+from irkit.dialects.tf.expressions import Span, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
-    Invalid,
     SizeArithmetic,
     Sizes,
     Unknown,
     axis_in,
+    if_zero,
     integer,
     pairs,
     replaced,
+    require_natural,
     same_shape,
     shape_of,
+    size_text,
     unknown,
 )
-from irkit.ir import Attr, Operand, Operands, Value, kinds
+from irkit.ir import Attr, Expr, Operand, Operands, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import element_of
 
@@ -93,7 +95,7 @@ class Padding(Primitive):
     paddings = Parameter()
 
     @property
-    def margins(self) -> list[tuple[int, int]]:
+    def margins(self) -> list[tuple[Expr, Expr]]:
         return pairs(self.paddings, len(shape_of(self.input)))
 
     def infer(self) -> Sizes:
@@ -128,9 +130,14 @@ class MirrorPad(Padding):
     def lower(self, b: TensorBuilder) -> Tensor:
         x, skipped = b.tensor(self.input), int(self.mode == "REFLECT")
         for axis, (low, high) in enumerate(self.margins):
-            inner = range(x.shape[axis])
-            if max(low, high) > max(len(inner) - skipped, 0):
-                raise Invalid(f"cannot mirror {max(low, high)} of {len(inner)} elements")
-            before, after = inner[skipped:][:low][::-1], inner[::-1][skipped:][:high]
-            x = b.concat([x.slice_along(axis, span) for span in (before, inner, after)], axis)
+            size = x.shape[axis]
+            for margin in low, high:
+                problem = f"cannot mirror {size_text(margin)} of {size_text(size)} elements"
+                require_natural(if_zero(margin, 0, size - skipped - margin), problem)
+            spans = (
+                Span(low - 1 + skipped, low, -1),
+                Span(0, size),
+                Span(size - 1 - skipped, high, -1),
+            )
+            x = b.concat([x.slice_along(axis, span) for span in spans], axis)
         return x

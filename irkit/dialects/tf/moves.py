@@ -6,7 +6,7 @@ import math
 import operator
 
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
+from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder, select
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.sizes import (
     Invalid,
@@ -14,12 +14,18 @@ from irkit.dialects.tf.sizes import (
     at_least,
     axis_in,
     divided,
-    integer,
+    entries,
+    entry,
+    if_negative,
     integers,
+    is_natural,
+    largest,
     pairs,
+    product,
+    same,
     shape_of,
 )
-from irkit.ir import Attr, Operand, kinds
+from irkit.ir import Attr, Expr, Operand, kinds
 from irkit.ir.constraints import AnyTensor
 
 
@@ -59,7 +65,9 @@ class ReverseV2(Primitive):
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.input)
         axes = {axis_in(axis, x.rank) for axis in integers(self.axes)}
-        return x.slice([range(n)[:: -1 if axis in axes else 1] for axis, n in enumerate(x.shape)])
+        return x.slice(
+            [Span(n - 1, n, -1) if i in axes else Span(0, n) for i, n in enumerate(x.shape)]
+        )
 
 
 @tf_op
@@ -75,11 +83,13 @@ class Roll(Primitive):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, axes = b.tensor(self.input), integers(self.axes)
-        for given, shift in zip(axes, integers(self.shifts, len(axes)), strict=True):
+        shifts = entries(self.shifts)
+        same(len(shifts), len(axes), "numbers of shifts and of axes")
+        for given, shift in zip(axes, shifts, strict=True):
             axis = axis_in(given, x.rank)
-            positions = range(x.shape[axis])
-            cut = -shift % max(len(positions), 1)
-            parts = [x.slice_along(axis, span) for span in (positions[cut:], positions[:cut])]
+            size = x.shape[axis]
+            cut = -shift % largest(size, 1)
+            parts = [x.slice_along(axis, span) for span in (Span(cut, size - cut), Span(0, cut))]
             x = b.concat(parts, axis)
         return x
 
@@ -135,7 +145,7 @@ class BatchMove(Primitive):
         return integers(self.block_shape)
 
     @property
-    def margins(self) -> list[tuple[int, int]]:
+    def margins(self) -> list[tuple[Expr, Expr]]:
         return pairs(self.borders, len(self.blocks))
 
     def _pad(self, x: Tensor, sign: int) -> Tensor:
@@ -155,8 +165,10 @@ class SpaceToBatchND(BatchMove):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x, count = self._pad(b.tensor(self.input), 1), len(self.blocks)
-        split = [n for pair in zip(shape_of(self.result)[1:], self.blocks, strict=False) for n in pair]
-        x = x.reshape([x.shape[0], *split, math.prod(x.shape[count + 1 :])])
+        split = [
+            n for pair in zip(shape_of(self.result)[1:], self.blocks, strict=False) for n in pair
+        ]
+        x = x.reshape([x.shape[0], *split, product(x.shape[count + 1 :])])
         within, between = range(2, 2 * count + 1, 2), range(1, 2 * count, 2)
         return x.transpose([*within, 0, *between, 2 * count + 1]).reshape(shape_of(self.result))
 
@@ -174,7 +186,7 @@ class BatchToSpaceND(BatchMove):
     def lower(self, b: TensorBuilder) -> Tensor:
         x, batch, count = b.tensor(self.input), shape_of(self.result)[0], len(self.blocks)
         sizes, rest = x.shape[1 : count + 1], x.shape[count + 1 :]
-        x = x.reshape([*self.blocks, batch, *sizes, math.prod(rest)])
+        x = x.reshape([*self.blocks, batch, *sizes, product(rest)])
         woven = [axis for i in range(count) for axis in (count + 1 + i, i)]
         x = x.transpose([count, *woven, 2 * count + 1])
         return self._pad(x.reshape([batch, *map(operator.mul, sizes, self.blocks), *rest]), -1)
@@ -197,8 +209,9 @@ class MatrixBandPart(Primitive):
         def element(at: Point) -> Scalar:
             kept, diagonal = x[at], at[-1] - at[-2]
             for distance, limit in (-diagonal, self.num_lower), (diagonal, self.num_upper):
-                if integer(limit) >= 0:
-                    kept = select(b.index(distance) <= integer(limit), kept, 0)
+                if not is_natural(-1 - entry(limit)):
+                    reach = if_negative(entry(limit), sum(x.shape[-2:]), entry(limit))
+                    kept = select(b.index(distance) <= b.index(reach), kept, 0)
             return kept
 
         return b.compute(x.shape, element)

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Sequence
 
 import numpy as np
 
 from irkit.dialects.math import Log, PowF
-from irkit.dialects.tf.arithmetic import AddV2, Mul, SquaredDifference, Sub
+from irkit.dialects.tf.arithmetic import AddV2, Maximum, Mul, SquaredDifference, Sub
 from irkit.dialects.tf.base import FLOAT, Composite, Primitive, constant, node, tf_op
 from irkit.dialects.tf.casts import Cast
+from irkit.dialects.tf.division import RealDiv
 from irkit.dialects.tf.expressions import Tensor, TensorBuilder, exp, maximum
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.functions import Rsqrt
+from irkit.dialects.tf.gathers import GatherV2
+from irkit.dialects.tf.identities import ensured
 from irkit.dialects.tf.pooling import pooled
-from irkit.dialects.tf.reductions import Mean, reduced
-from irkit.dialects.tf.shapes import Reshape
-from irkit.dialects.tf.sizes import Sizes, at_least, is_static, same, shape_of, static
+from irkit.dialects.tf.reductions import Mean, Prod, reduced
+from irkit.dialects.tf.shapes import Reshape, Shape
+from irkit.dialects.tf.sizes import Sizes, at_least, is_static, product, same, shape_of
 from irkit.dialects.tf.types import Floats, Numbers
 from irkit.dialects.tf.windows import Window
 from irkit.ir import Attr, Builder, Operand, Result, Value, kinds
-from irkit.ir.types import element_of, with_element
+from irkit.ir.types import UnrankedTensorType, element_of, i64, with_element
 
 
 class RowNormalization(Primitive):
@@ -104,7 +106,9 @@ class BiasAdd(PerChannel):
     result = Result(Numbers)
 
     def decompose(self, b: Builder) -> Sequence[Value]:
-        return [node(b, AddV2, self.x, self.spread(b, self.bias))]
+        channels = self.channels_last(range(len(at_least(self.x, 2))))[-1]
+        x = ensured(b, self.x, channels, shape_of(self.bias, 1)[0])
+        return [node(b, AddV2, x, self.spread(b, self.bias))]
 
 
 @tf_op
@@ -153,8 +157,7 @@ class FusedBatchNorm(PerChannel):
 
     def _running(self, b: Builder, mean: Value, variance: Value) -> Sequence[Value]:
         """The updated averages over batches, for which the variance has Bessel's correction."""
-        count = math.prod(static([shape_of(self.x)[axis] for axis in self._batch_axes]))
-        unbiased = node(b, Mul, variance, self._number(b, count / max(count - 1, 1)))
+        unbiased = node(b, Mul, variance, self._correction(b))
         if (share := self.exponential_avg_factor) == 1:
             return mean, unbiased
         keep, take = self._number(b, 1 - share), self._number(b, share)
@@ -162,6 +165,15 @@ class FusedBatchNorm(PerChannel):
             node(b, AddV2, node(b, Mul, old, keep), node(b, Mul, new, take))
             for old, new in ((self.mean, mean), (self.variance, unbiased))
         ]
+
+    def _correction(self, b: Builder) -> Value:
+        count = product([shape_of(self.x)[axis] for axis in self._batch_axes])
+        if isinstance(count, int):
+            return self._number(b, count / max(count - 1, 1))
+        shape = node(b, Shape, self.x, result=UnrankedTensorType(i64))
+        total = node(b, Prod, node(b, GatherV2, shape, self._batch_axes, 0), 0)
+        total, one = _converted(b, total, self.scale), self._number(b, 1)
+        return node(b, RealDiv, total, node(b, Maximum, node(b, Sub, total, one), one))
 
 
 def _converted(b: Builder, x: Value, model: Value) -> Value:

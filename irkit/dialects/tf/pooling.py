@@ -12,19 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, maximum
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, maximum, minimum
 from irkit.dialects.tf.reductions import Combine
 from irkit.dialects.tf.sizes import Sizes, integers, shape_of, static
 from irkit.dialects.tf.types import Floats, Numbers, is_integer
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
-from irkit.ir import Attr, Operand
+from irkit.ir import Attr, Expr, Operand, Type
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import dtype_of
 
 
 def pooled(x: Tensor, windows: Sequence[Window], combine: Combine, neutral: float) -> Tensor:
     """Combine the elements under each placement of the windows, one for each axis of `x`."""
-    shape = static(list(map(Window.count, windows, x.shape)))
+    shape = list(map(Window.count, windows, x.shape))
     wide = [axis for axis, window in enumerate(windows) if window.size > 1]
     x = padded(x, windows, neutral)
 
@@ -93,15 +93,34 @@ class AvgPool(FixedPooling):
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.input)
-        counts = functools.reduce(np.multiply.outer, map(_coverage, self.windows, x.shape))
         total = pooled(x, self.windows, operator.add, 0)
-        return b.map(operator.truediv, total, b.constant(counts.astype(dtype_of(self.element))))
+        return b.map(operator.truediv, total, coverage(b, self.windows, x.shape, self.element))
+
+
+def coverage(b: TensorBuilder, windows: Sequence[Window], shape: Sizes, element: Type) -> Tensor:
+    """How many elements lie under each placement. Axes along which that is even have size 1."""
+    axes = zip(windows, shape, strict=True)
+    windows = [w if any(w.margins(size)) else Window(w.size) for w, size in axes]
+    lengths = [
+        w.size if w.padding == (0, 0) else size for w, size in zip(windows, shape, strict=True)
+    ]
+    if all(isinstance(length, int) for length in lengths):
+        counts = functools.reduce(np.multiply.outer, map(_coverage, windows, static(lengths)))
+        return b.constant(counts.astype(dtype_of(element)))
+
+    def covered(window: Window, length: Expr, place: Expr) -> Scalar:
+        start = b.index(place * window.stride - window.margins(length)[0])
+        return minimum(start + window.size, b.index(length)) - maximum(start, 0)
+
+    def count(at: Point) -> Scalar:
+        return functools.reduce(operator.mul, map(covered, windows, lengths, at)).cast(element)
+
+    return b.compute(list(map(Window.count, windows, lengths)), count)
 
 
 def _coverage(window: Window, length: int) -> NDArray[Any]:
-    """How many elements the window covers at each place; just one number if it never varies."""
-    (places,) = static([window.count(length)])
-    starts = np.arange(places) * window.stride - window.margins(length)[0]
+    places, low = static([window.count(length), window.margins(length)[0]])
+    starts = np.arange(places) * window.stride - low
     counts: NDArray[Any] = np.minimum(starts + window.size, length) - np.maximum(starts, 0)
     return counts[:1] if len(set(counts)) == 1 else counts
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeAlias
@@ -10,6 +9,7 @@ from typing import ClassVar, TypeAlias
 from irkit.dialects import arith
 from irkit.dialects.math import Sqrt
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.broadcasts import BroadcastGradientArgs
 from irkit.dialects.tf.expressions import (
     Point,
     Scalar,
@@ -19,9 +19,27 @@ from irkit.dialects.tf.expressions import (
     minimum,
     select,
 )
-from irkit.dialects.tf.sizes import Invalid, Sizes, axis_in, integer, integers, shape_of
+from irkit.dialects.tf.sizes import (
+    SizeArithmetic,
+    Sizes,
+    Unknown,
+    at_least,
+    axis_in,
+    entries,
+    equal,
+    exact_entries,
+    fitting_i32,
+    if_zero,
+    integer,
+    integers,
+    largest,
+    product,
+    require_natural,
+    shape_of,
+    size_text,
+)
 from irkit.dialects.tf.types import Bools, Floats, Integers, Numbers
-from irkit.ir import Attr, Operand, Result, kinds
+from irkit.ir import Attr, Operand, Result, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import IntegerType, i32, i64
 
@@ -52,14 +70,48 @@ class Reduction(Primitive):
         rank = len(shape_of(self.input))
         return sorted({axis_in(axis, rank) for axis in integers(self.reduction_indices)})
 
+    def _kept_shape(self) -> Sizes:
+        """The shape with 1 for each axis that is reduced, which the program may yet decide."""
+        shape, indices = list(shape_of(self.input)), self.reduction_indices
+        if gradient := indices.defined_by(BroadcastGradientArgs):
+            targets = gradient.aligned(indices.index)
+            at_least(self.input, len(targets))
+            for axis, target in enumerate(targets):
+                if not equal(target, shape[axis]):
+                    shape[axis] = if_zero(target - 1, 1, shape[axis])
+            return shape
+        for given in entries(indices):
+            problem = f"axis {size_text(given)} is out of range for rank {len(shape)}"
+            require_natural(given + len(shape), problem)
+            require_natural(len(shape) - 1 - given, problem)
+            shape = [if_zero(given % len(shape) - axis, 1, n) for axis, n in enumerate(shape)]
+        return shape
+
     def infer(self) -> Sizes:
-        shape, axes = shape_of(self.input), self.axes
         if self.keep_dims:
-            return [1 if axis in axes else size for axis, size in enumerate(shape)]
-        return [size for axis, size in enumerate(shape) if axis not in axes]
+            return self._kept_shape()
+        return [size for axis, size in enumerate(shape_of(self.input)) if axis not in self.axes]
+
+    def _extents(self) -> Sizes:
+        """How many elements along each axis go into one of the result."""
+        both = zip(shape_of(self.input), self._kept_shape(), strict=True)
+        return [1 if equal(size, kept) else size - kept + 1 for size, kept in both]
+
+    def total(
+        self, b: TensorBuilder, combine: Combine, term: Callable[[Scalar], Scalar] = lambda x: x
+    ) -> Tensor:
+        """The combined terms, in a shape that is the result's but for axes of size 1."""
+        x, kept, extents = b.tensor(self.input), self._kept_shape(), self._extents()
+        axes = [axis for axis, extent in enumerate(extents) if extent != 1]
+        if all(kept[axis] == 1 for axis in axes):
+            return reduced(x, axes, combine, term)
+        # Along an axis that may or may not be reduced, one of the two loops runs just once.
+        return b.reduce(
+            combine, kept, extents, lambda at, over: term(x[list(map(operator.add, at, over))])
+        )
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return reduced(b.tensor(self.input), self.axes, self.combine).reshape(shape_of(self.result))
+        return self.total(b, self.combine).reshape(shape_of(self.result))
 
 
 @tf_op
@@ -70,10 +122,15 @@ class Sum(Reduction):
 
 
 @tf_op
-class Prod(Reduction):
+class Prod(Reduction, SizeArithmetic):
     """The product."""
 
     combine = staticmethod(operator.mul)
+
+    def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
+        if len(self.axes) != len(shape_of(self.input)):
+            raise Unknown
+        return fitting_i32([product(exact_entries(self.input, entries_of))])
 
 
 @tf_op
@@ -111,12 +168,11 @@ class Mean(Reduction):
     """The average. Integers are summed in 64 bits, and the quotient is rounded towards zero."""
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        x, wide = b.tensor(self.input), self.element
-        count = math.prod(x.shape[axis] for axis in self.axes)
+        wide, count = self.element, product(self._extents())
         if isinstance(wide, IntegerType):
-            wide, count = IntegerType(64, wide.sign), max(count, 1)
-        total = reduced(x, self.axes, operator.add, lambda x: x.cast(wide))
-        mean = b.map(lambda total: (total / count).cast(self.element), total)
+            wide, count = IntegerType(64, wide.sign), largest(count, 1)
+        total = self.total(b, operator.add, lambda x: x.cast(wide))
+        mean = b.map(lambda total: (total / b.number(count, wide)).cast(self.element), total)
         return mean.reshape(shape_of(self.result))
 
 
@@ -127,7 +183,7 @@ class EuclideanNorm(Reduction):
     input = Operand(Floats)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        total = reduced(b.tensor(self.input), self.axes, operator.add, lambda x: x * x)
+        total = self.total(b, operator.add, lambda x: x * x)
         return b.map(lambda total: total.apply(Sqrt), total).reshape(shape_of(self.result))
 
 
@@ -157,22 +213,21 @@ class ArgExtreme(Primitive):
     def infer(self) -> Sizes:
         shape = shape_of(self.input)
         axis = axis_in(integer(self.dimension), len(shape))
-        if shape[axis] == 0:
-            raise Invalid(f"has no elements to choose from along axis {axis}")
+        require_natural(shape[axis] - 1, f"has no elements to choose from along axis {axis}")
         return [*shape[:axis], *shape[axis + 1 :]]
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.input)
         axis = axis_in(integer(self.dimension), x.rank)
         best, size = reduced(x, [axis], self.extreme), x.shape[axis]
-        counter = i32 if size < 2**31 else i64
+        counter = i32 if isinstance(size, int) and size < 2**31 else i64
 
         def position(at: Point, over: Point) -> Scalar:
             is_best = x[at[:axis] + over + at[axis:]].equals(best[at])
-            return select(is_best, b.index(over[0]).cast(counter), size)
+            return select(is_best, b.index(over[0]).cast(counter), b.number(size, counter))
 
         first = b.reduce(minimum, best.shape, [size], position)
-        return b.map(lambda i: select(i < size, i, 0).cast(self.element), first)
+        return b.map(lambda i: select(i < b.number(size, counter), i, 0).cast(self.element), first)
 
 
 @tf_op
@@ -189,46 +244,3 @@ class ArgMin(ArgExtreme):
 
     def extreme(self, x: Scalar, y: Scalar) -> Scalar:
         return x.combine(y, arith.MinNumF, arith.MinSI, arith.MinUI)
-
-
-class Scan(Primitive):
-    combine: ClassVar[staticmethod[[Scalar, Scalar], Scalar]]
-    neutral: ClassVar[int]
-
-    x = Operand(Numbers)
-    axis = Parameter()
-    exclusive = Attr(kinds.BOOL)
-    reverse = Attr(kinds.BOOL)
-
-    def infer(self) -> Sizes:
-        return shape_of(self.x)
-
-    def lower(self, b: TensorBuilder) -> Tensor:
-        """linalg has no scan, so each of log2(n) steps doubles the span that an element covers."""
-        x = b.tensor(self.x)
-        axis = axis_in(integer(self.axis), x.rank)
-
-        def shifted(x: Tensor, distance: int) -> Tensor:
-            distance *= -1 if self.reverse else 1
-            return x.pad_along(axis, distance, -distance, self.neutral)
-
-        x = shifted(x, 1) if self.exclusive else x
-        for step in range(max(x.shape[axis] - 1, 0).bit_length()):
-            x = b.map(self.combine, shifted(x, 1 << step), x)
-        return x
-
-
-@tf_op
-class Cumsum(Scan):
-    """The running sum along an axis."""
-
-    combine = staticmethod(operator.add)
-    neutral = 0
-
-
-@tf_op
-class Cumprod(Scan):
-    """The running product along an axis."""
-
-    combine = staticmethod(operator.mul)
-    neutral = 1

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-import functools
-import operator
 from collections.abc import Callable, Sequence
-
-import numpy as np
 
 from irkit.dialects.tf.base import INT_LIST, Composite, Parameter, Primitive, node, tf_op
 from irkit.dialects.tf.expressions import Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
-    Invalid,
     SizeArithmetic,
     Sizes,
+    Unknown,
     axis_in,
-    broadcast,
     entries,
+    if_negative,
     integer,
-    integers,
+    product,
+    quotient,
+    require_equal,
+    require_natural,
     shape_of,
     shape_text,
     static,
     unknown,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import Attr, Builder, Expr, Operand, Operands, Result, Results, TensorType, Value
+from irkit.ir import Attr, Builder, Operand, Operands, Result, Results, Value
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.elements import dtype_of
 
 
 class ShapeQuery(Primitive, SizeArithmetic):
@@ -46,8 +44,10 @@ class Shape(ShapeQuery):
     """The size of each axis."""
 
     def infer(self) -> Sizes:
-        is_ranked = isinstance(self.input.type, TensorType)
-        return [len(self.input.shape) if is_ranked else unknown()]
+        try:
+            return [len(shape_of(self.input))]
+        except Unknown:
+            return [unknown()]
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
         return shape_of(self.input)
@@ -58,7 +58,7 @@ class Size(ShapeQuery):
     """The number of elements."""
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
-        return [_product(shape_of(self.input))]
+        return [product(shape_of(self.input))]
 
 
 @tf_op
@@ -81,21 +81,6 @@ class ShapeN(Composite):
         return [node(b, Shape, x, result=shape.type) for x, shape in both]
 
 
-@tf_op
-class BroadcastArgs(Primitive):
-    """The shape that two shapes broadcast to."""
-
-    first = Parameter()
-    second = Parameter()
-
-    def infer(self) -> Sizes:
-        return [len(broadcast(entries(self.first), entries(self.second)))]
-
-    def lower(self, b: TensorBuilder) -> Tensor:
-        shape = broadcast(integers(self.first), integers(self.second))
-        return b.constant(np.array(shape, dtype_of(self.element)))
-
-
 class Reshaping(Primitive, SizeArithmetic):
     """An op that keeps the elements in their order."""
 
@@ -116,31 +101,21 @@ class Reshape(Reshaping):
 
     def infer(self) -> Sizes:
         wanted = entries(self.shape)
-        if not isinstance(self.input.type, TensorType):
-            return [unknown() if size == -1 else size for size in wanted]
-        shape = shape_of(self.input)
-        left = _left_over(shape, [size for size in wanted if size != -1])
-        result = [left if size == -1 else size for size in wanted]
-        before, after = _product(shape), _product(result)
-        differ = isinstance(before, int) and isinstance(after, int) and before != after
-        if differ or wanted.count(-1) > 1:
-            raise Invalid(f"cannot reshape {shape_text(shape)} to {shape_text(wanted)}")
+        try:
+            shape = shape_of(self.input)
+        except Unknown:
+            return [if_negative(size, unknown(), size) for size in wanted]
+        problem = f"cannot reshape {shape_text(shape)} to {shape_text(wanted)}"
+        require_natural(1 - sum(if_negative(size, 1, 0) for size in wanted), problem)
+        for size in wanted:
+            require_natural(size + 1, problem)
+        given = [if_negative(size, 1, size) for size in wanted]
+        left = quotient(
+            *([size for size in s if size != 0 or 0 not in given] for s in (shape, given))
+        )
+        result = [if_negative(size, left, size) for size in wanted]
+        require_equal(product(shape), product(result), problem)
         return result
-
-
-def _left_over(shape: Sizes, taken: Sizes) -> Expr:
-    """The number of elements in `shape` divided by that in `taken`."""
-    numerator, denominator = list(shape), []
-    for size in taken:
-        if size in numerator:  # this also cancels sizes that are unknown, or zero
-            numerator.remove(size)
-        elif size != 0:
-            denominator.append(size)
-    return _product(numerator) // _product(denominator)
-
-
-def _product(sizes: Sizes) -> Expr:
-    return functools.reduce(operator.mul, sizes, 1)
 
 
 @tf_op
@@ -166,6 +141,7 @@ class Squeeze(Reshaping):
         if not self.squeeze_dims:
             return [size for size in static(shape) if size != 1]
         axes = {axis_in(axis, len(shape)) for axis in self.squeeze_dims}
-        if any(isinstance(shape[axis], int) and shape[axis] != 1 for axis in axes):
-            raise Invalid(f"cannot remove axes {sorted(axes)} from shape {shape_text(shape)}")
+        problem = f"cannot remove axes {sorted(axes)} from shape {shape_text(shape)}"
+        for axis in sorted(axes):
+            require_equal(shape[axis], 1, problem)
         return [size for axis, size in enumerate(shape) if axis not in axes]

@@ -22,8 +22,9 @@ from irkit.dialects.tf.sizing import current, has_value
 from irkit.dialects.tf.sizing import equal as equal
 from irkit.dialects.tf.sizing import unknown as unknown
 from irkit.ir import Expr, Op, TensorType, Trait, Value
-from irkit.ir.affine import AffineExpr, variable
+from irkit.ir.affine import AffineExpr, variable, variables
 from irkit.ir.elements import ElementsAttr
+from irkit.ir.types import element_of, i32, i64
 
 T = TypeVar("T")
 
@@ -228,18 +229,40 @@ def constant_array(value: Value) -> NDArray[Any] | None:
     return known.array if isinstance(known, ElementsAttr) else None
 
 
-def entries(value: Value, depth: int = _MAX_DEPTH) -> Sizes:
+def entries(value: Value) -> Sizes:
     """The elements of an integer tensor in row-major order, as far as they are known."""
+    return _entries(value, _MAX_DEPTH, {})
+
+
+def _entries(value: Value, depth: int, seen: dict[Value, Sizes]) -> Sizes:
     if (array := constant_array(value)) is not None:
         if array.dtype.kind not in "iu":
             raise Invalid(f"needs an operand of integers, but got {value.type}")
         return list(map(int, array.flat))
     if math.prod(shape := static(shape_of(value))) > _MAX_ENTRIES:
         raise Unknown
-    if depth and (op := value.defined_by(SizeArithmetic)):
+    if value not in seen and depth and (op := value.defined_by(SizeArithmetic)):
         with suppress(Unknown):
-            return op.entries(lambda operand: entries(operand, depth - 1))
-    return current().read(value, shape)
+            seen[value] = op.entries(lambda operand: _entries(operand, depth - 1, seen))
+    if value not in seen:
+        seen[value] = current().read(value, shape)
+    return seen[value]
+
+
+def exact_entries(value: Value, entries_of: Callable[[Value], Sizes]) -> Sizes:
+    """Entries to do arithmetic with: small numbers and sizes, but not data, which may overflow."""
+    if element_of(value.type) not in (i32, i64):
+        raise Unknown
+    numbers = entries_of(value)
+    if not all(is_natural(variable(term)) for number in numbers for term in variables(number)):
+        raise Unknown
+    return fitting_i32(numbers)
+
+
+def fitting_i32(numbers: Sizes) -> Sizes:
+    if any(isinstance(number, int) and abs(number) >= 2**31 for number in numbers):
+        raise Unknown
+    return numbers
 
 
 def entry(value: Value) -> Expr:

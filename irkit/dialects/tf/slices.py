@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
-from irkit.dialects.tf.base import Composite, Parameter, Primitive, node, tf_op
-from irkit.dialects.tf.expressions import Tensor, TensorBuilder
+from irkit.dialects.tf.base import Composite, MultiPrimitive, Parameter, Primitive, node, tf_op
+from irkit.dialects.tf.expressions import Span, Tensor, TensorBuilder
+from irkit.dialects.tf.identities import ensured
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -17,20 +18,25 @@ from irkit.dialects.tf.sizes import (
     axis_in,
     divided,
     entries,
+    if_negative,
+    if_zero,
     integer,
-    integers,
+    largest,
     replaced,
+    require_equal,
+    require_natural,
     same,
     shape_of,
     shape_text,
+    size_text,
+    smallest,
     static,
-    unknown,
 )
 from irkit.ir import Attr, Builder, Expr, Operand, Results, Value, kinds
 from irkit.ir.constraints import AnyTensor
 
-Subscript: TypeAlias = "slice | Expr | None"
-"""As in Python: a range of an axis, one position on it, or a new axis. Bounds may be unknown."""
+Subscript: TypeAlias = "Span | Expr | None"
+"""A range of an axis, one position on it, or a new axis."""
 
 
 class Slicing(Primitive, SizeArithmetic):
@@ -39,49 +45,60 @@ class Slicing(Primitive, SizeArithmetic):
     input = Operand(AnyTensor)
 
     def subscripts(self) -> Sequence[Subscript]:
-        """One for each axis of the input, and a None for each new axis."""
+        """One for each axis of the input, which it lies within, and a None for each new axis."""
         raise NotImplementedError
 
     def infer(self) -> Sizes:
-        sizes, shape = iter(shape_of(self.input)), list[Expr]()
-        for subscript in self.subscripts():
-            size = 1 if subscript is None else next(sizes)
-            if subscript is None or isinstance(subscript, slice):
-                shape.append(_length(size, subscript or slice(None)))
-            elif not _fits(2 * size, size + subscript, 1):
-                raise Invalid(f"index {subscript} is out of range for an axis of size {size}")
-        return shape
+        kept = (item for item in self.subscripts() if isinstance(item, Span | None))
+        return [span.count if span else 1 for span in kept]
 
-    def _ranges(self) -> list[range]:
-        subscripts = [subscript for subscript in self.subscripts() if subscript is not None]
-        return list(map(_positions, static(shape_of(self.input)), subscripts))
+    def _spans(self) -> list[Span]:
+        subscripts = (item for item in self.subscripts() if item is not None)
+        return [item if isinstance(item, Span) else Span(item, 1) for item in subscripts]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.tensor(self.input).slice(self._ranges()).reshape(shape_of(self.result))
+        return b.tensor(self.input).slice(self._spans()).reshape(shape_of(self.result))
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
-        if len(ranges := self._ranges()) != 1:
+        source, spans = entries_of(self.input), self._spans()
+        if len(spans) != 1:
             raise Unknown
-        source = entries_of(self.input)
-        return [source[position] for position in ranges[0]]
+        positions = [spans[0].position(i) for i in range(*static([spans[0].count]))]
+        return [source[position] for position in static(positions)]
 
 
-def _positions(size: int, subscript: Subscript) -> range:
+def _resolved(subscript: slice | Expr, size: Expr) -> Span | Expr:
+    """What one of Python's subscripts means for an axis of the given size."""
     if isinstance(subscript, slice):
-        static([b for b in (subscript.start, subscript.stop, subscript.step) if b is not None])
-        return range(size)[subscript]
-    if not isinstance(subscript, int):
-        raise Unknown
-    return range(subscript % size, subscript % size + 1)
+        return _span(subscript, size)
+    position = _from_start(subscript, size)
+    problem = f"index {size_text(subscript)} is out of range for an axis of size {size_text(size)}"
+    require_natural(position, problem)
+    require_natural(size - 1 - position, problem)
+    return position
 
 
-def _length(size: Expr, span: slice) -> Expr:
-    if span.start in (None, 0) and span.stop is None and span.step in (None, 1):
-        return size
-    try:
-        return len(_positions(static([size])[0], span))
-    except Unknown:
-        return unknown()
+def _from_start(position: Expr, size: Expr) -> Expr:
+    return if_negative(position, position + size, position)
+
+
+def _span(bounds: slice, size: Expr) -> Span:
+    """Bounds are clamped only as far as it takes, so that `[1:]` and `[:-1]` have equal counts."""
+    step = bounds.step
+    stride = if_negative(step, -step, step)
+    require_natural(stride - 1, "needs strides that are not zero")
+
+    def clamped(bound: Expr | None, low: Expr, high: Expr, is_upper: Expr) -> Expr:
+        if bound is None:
+            return if_negative(is_upper, high, low)
+        position = _from_start(bound, size)
+        return if_negative(is_upper, smallest(position, high), largest(position, low))
+
+    low, high = if_negative(step, -1, 0), if_negative(step, size - 1, size)
+    start, stop = clamped(bounds.start, low, high, step), clamped(bounds.stop, low, high, -step)
+    distance = if_negative(step, start - stop, stop - start)
+    count = largest((distance + stride - 1) // stride, 0)
+    return Span(if_negative(step, start, smallest(start, size)), count, step)
 
 
 @tf_op
@@ -103,7 +120,7 @@ class StridedSlice(Slicing):
             raise Invalid("needs as many begins as ends and strides, and no stride of zero")
         if self.ellipsis_mask.bit_count() > 1:
             raise Invalid("has more than one ellipsis")
-        written: list[Subscript] = []
+        written: list[slice | Expr | None] = []
         ellipsis = len(begin)  # with none written, it is implied at the end
         for i, (start, stop, step) in enumerate(zip(begin, end, strides, strict=True)):
             if self.ellipsis_mask >> i & 1:
@@ -118,8 +135,10 @@ class StridedSlice(Slicing):
                     slice(None if open_start else start, None if open_stop else stop, step)
                 )
         used = len(written) - written.count(None)
-        skipped = len(at_least(self.input, used)) - used
-        return [*written[:ellipsis], *[slice(None)] * skipped, *written[ellipsis:]]
+        shape = at_least(self.input, used)
+        written[ellipsis:ellipsis] = [slice(None, None, 1)] * (len(shape) - used)
+        sizes = iter(shape)
+        return [None if item is None else _resolved(item, next(sizes)) for item in written]
 
 
 @tf_op
@@ -129,52 +148,60 @@ class Slice(Slicing):
     begin = Parameter()
     size = Parameter()
 
-    def infer(self) -> Sizes:
-        rest = super().infer()
-        return [
-            left if size == -1 else size if isinstance(size, int) else unknown()
-            for size, left in zip(entries(self.size), rest, strict=True)
-        ]
-
     def subscripts(self) -> Sequence[Subscript]:
         shape, begin, sizes = shape_of(self.input), entries(self.begin), entries(self.size)
-        if not len(shape) == len(begin) == len(sizes) or not all(map(_fits, shape, begin, sizes)):
-            box = f"{shape_text(sizes)} at {shape_text(begin)}"
-            raise Invalid(f"cannot take a box of size {box} from shape {shape_text(shape)}")
-        box_sides = zip(begin, sizes, strict=True)
-        return [slice(start, None if size == -1 else start + size) for start, size in box_sides]
+        box = f"{shape_text(sizes)} at {shape_text(begin)}"
+        problem = f"cannot take a box of size {box} from shape {shape_text(shape)}"
+        if not len(shape) == len(begin) == len(sizes):
+            raise Invalid(problem)
+        spans = []
+        for extent, start, size in zip(shape, begin, sizes, strict=True):
+            count = if_zero(size + 1, extent - start, size)
+            for margin in start, count, extent - start - count:
+                require_natural(margin, problem)
+            spans.append(Span(start, count))
+        return spans
 
 
-def _fits(extent: Expr, start: Expr, size: Expr) -> bool:
-    margins = [start, extent - start - (0 if size == -1 else size)]
-    return all(margin >= 0 for margin in margins if isinstance(margin, int))
+class Splitting(MultiPrimitive):
+    """An op that cuts a tensor into pieces along an axis."""
 
+    input: ClassVar[Operand]
+    axis: ClassVar[Parameter]
 
-def _pieces(b: Builder, x: Value, axis: int, sizes: Sequence[int]) -> list[Value]:
-    rank = len(shape_of(x))
-    return [
-        node(b, Slice, x, replaced([0] * rank, axis, start), replaced([-1] * rank, axis, size))
-        for start, size in zip(itertools.accumulate([0, *sizes]), sizes, strict=False)
-    ]
+    def lengths(self, axis: int) -> Sizes:
+        raise NotImplementedError
+
+    @property
+    def _axis(self) -> int:
+        return axis_in(integer(self.axis), len(shape_of(self.input)))
+
+    def result_shapes(self) -> Sequence[Sizes]:
+        shape, axis = shape_of(self.input), self._axis
+        return [replaced(shape, axis, length) for length in self.lengths(axis)]
+
+    def lower(self, b: TensorBuilder) -> Sequence[Tensor]:
+        x, axis = b.tensor(self.input), self._axis
+        lengths = self.lengths(axis)
+        spans = map(Span, itertools.accumulate(lengths, initial=0), lengths)
+        return [x.slice_along(axis, span) for span in spans]
 
 
 @tf_op
-class Split(Composite):
+class Split(Splitting):
     """Cuts a tensor into equal pieces along an axis."""
 
     axis = Parameter()
     input = Operand(AnyTensor)
     outputs = Results(AnyTensor)
 
-    def decompose(self, b: Builder) -> Sequence[Value]:
-        shape, count = shape_of(self.input), len(self.outputs)
-        axis = axis_in(integer(self.axis), len(shape))
-        sizes = static([divided(shape[axis], count, f"the size of axis {axis}")] * count)
-        return _pieces(b, self.input, axis, sizes)
+    def lengths(self, axis: int) -> Sizes:
+        count = len(self.outputs)
+        return [divided(shape_of(self.input)[axis], count, f"the size of axis {axis}")] * count
 
 
 @tf_op
-class SplitV(Composite):
+class SplitV(Splitting):
     """Cuts a tensor into pieces of the given sizes, one of which may be -1."""
 
     input = Operand(AnyTensor)
@@ -182,14 +209,17 @@ class SplitV(Composite):
     axis = Parameter()
     outputs = Results(AnyTensor)
 
-    def decompose(self, b: Builder) -> Sequence[Value]:
-        shape, given = shape_of(self.input), integers(self.sizes, len(self.outputs))
-        axis = axis_in(integer(self.axis), len(shape))
-        left = shape[axis] - sum(size for size in given if size != -1)
-        sizes = static([left if size == -1 else size for size in given])
-        if min(sizes) < 0 or (isinstance(shape[axis], int) and sum(sizes) != shape[axis]):
-            raise Invalid(f"cannot split axis {axis} of {shape_text(shape)} into {list(given)}")
-        return _pieces(b, self.input, axis, sizes)
+    def lengths(self, axis: int) -> Sizes:
+        shape, given = shape_of(self.input), entries(self.sizes)
+        problem = f"cannot split axis {axis} of {shape_text(shape)} into {shape_text(given)}"
+        require_equal(len(given), len(self.outputs), problem)
+        require_natural(1 - sum(if_negative(size, 1, 0) for size in given), problem)
+        left = shape[axis] - sum(largest(size, 0) for size in given)
+        lengths = [if_zero(size + 1, left, size) for size in given]
+        for length in lengths:
+            require_natural(length, problem)
+        require_equal(sum(lengths), shape[axis], problem)
+        return lengths
 
 
 @tf_op
@@ -204,10 +234,11 @@ class Unpack(Composite):
         shape = shape_of(self.input)
         axis = axis_in(self.axis, len(shape))
         same(shape[axis], len(self.outputs), "numbers of slices and of results")
+        x = ensured(b, self.input, axis, len(self.outputs))
         whole = (1 << axis) - 1
         masks = {"begin_mask": whole, "end_mask": whole, "shrink_axis_mask": 1 << axis}
         zeros, ones = [0] * axis, [1] * (axis + 1)
         return [
-            node(b, StridedSlice, self.input, [*zeros, i], [*zeros, i + 1], ones, **masks)
+            node(b, StridedSlice, x, [*zeros, i], [*zeros, i + 1], ones, **masks)
             for i in range(len(self.outputs))
         ]

@@ -9,9 +9,8 @@ from typing import ClassVar
 from irkit.dialects.tf.base import INT_LIST, Primitive, one_of
 from irkit.dialects.tf.expressions import Point, Tensor
 from irkit.dialects.tf.formats import Formatted
-from irkit.dialects.tf.sizes import Invalid, Sizes
+from irkit.dialects.tf.sizes import Invalid, Sizes, largest
 from irkit.ir import Attr, Expr
-from irkit.ir.affine import ceildiv
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,16 @@ class Window:
 
     def count(self, length: Expr) -> Expr:
         """In how many places the window stops along an axis of the given length."""
-        if self.padding is None:
-            places: Expr = ceildiv(length, self.stride)
-            return places
-        return (length + sum(self.padding) - self.span) // self.stride + 1
+        reach = length - 1 if self.padding is None else length + sum(self.padding) - self.span
+        return (reach + self.stride) // self.stride
 
-    def margins(self, length: int) -> tuple[int, int]:
+    def margins(self, length: Expr) -> tuple[Expr, Expr]:
         if self.padding is not None:
             return self.padding
-        missing = max((ceildiv(length, self.stride) - 1) * self.stride + self.span - length, 0)
-        return missing // 2, missing - missing // 2
+        # The last window starts at most `stride - 1` before the last element.
+        missing = self.span - 1 - (length - 1) % self.stride
+        missing = largest(missing, 0) if self.span > 1 else 0
+        return missing // 2, (missing + 1) // 2
 
     def position(self, place: Expr, tap: Expr) -> Expr:
         """Where in the padded axis a tap of the window lies."""

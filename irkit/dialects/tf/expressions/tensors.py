@@ -265,6 +265,12 @@ class TensorBuilder:
         """A position as a number to compute with."""
         return self.body.index(expr)
 
+    def number(self, size: Expr, type: Type) -> Scalar:
+        """A size as a number of the given type."""
+        if isinstance(size, int):
+            return Scalar.constant(self.body.b, size, type)
+        return self.index(size).cast(type)
+
     def broadcast_point(self, at: Point, shape: Sizes) -> Point:
         """The last indices of `at`, with zero for the axes of `shape` that are stretched."""
         return tuple(map(self.body.unstretched, at[len(at) - len(shape) :], shape))
