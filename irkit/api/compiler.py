@@ -8,6 +8,7 @@ from typing import Any
 from irkit.api import sources
 from irkit.api.compiled import Compiled
 from irkit.api.options import Options
+from irkit.api.specialization import compile_when_possible
 from irkit.api.targets import TARGETS
 from irkit.ir import CompileError
 from irkit.ir.diagnostics import suggestion
@@ -51,7 +52,8 @@ def compile(
         load_plugin(plugin)
     selection = {"inputs": inputs, "shapes": shapes, "outputs": outputs, "tags": tags}
     with _collector_paused():
-        return TARGETS[target](*sources.load(source, signature, **selection), options)
+        module, entry = sources.load(source, signature, **selection)
+        return compile_when_possible(module, entry, lambda m: TARGETS[target](m, entry, options))
 
 
 @contextmanager
