@@ -28,7 +28,7 @@ from irkit.dialects.tf.sizes import (
     unknown,
 )
 from irkit.dialects.tf.sizing import has_value
-from irkit.dialects.tf.types import Integers, Numbers, is_integer
+from irkit.dialects.tf.types import Floats, Integers, Numbers, is_integer
 from irkit.ir import Attr, Operand, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import i64, index
@@ -49,6 +49,19 @@ class Fill(Primitive, SizeArithmetic):
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
         return [*entries_of(self.value)] * math.prod(static(entries_of(self.dims)))
+
+
+@tf_op
+class Empty(Primitive):
+    """A tensor of the given shape. It holds zeros, even where TensorFlow promises nothing."""
+
+    shape = Parameter()
+
+    def infer(self) -> Sizes:
+        return entries(self.shape)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return b.full(shape_of(self.result), 0, self.element)
 
 
 class FillLike(Primitive):
@@ -112,6 +125,31 @@ class Range(Primitive):
         return b.compute(
             shape, lambda at: b.index(at[0]).cast(self.element) * delta[()] + start[()]
         )
+
+
+@tf_op
+class LinSpace(Primitive):
+    """`num` evenly spaced numbers, from `start` up to and including `stop`."""
+
+    start = Operand(Floats)
+    stop = Operand(Floats)
+    num = Parameter()
+
+    def infer(self) -> Sizes:
+        shape_of(self.start, 0), shape_of(self.stop, 0)
+        require_natural(entry(self.num) - 1, "needs a positive count")
+        return [entry(self.num)]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        start, stop, count = b.tensor(self.start), b.tensor(self.stop), entry(self.num)
+
+        def element(at: Point) -> Scalar:
+            step, last = b.index(at[0]), b.index(count - 1)
+            delta = (stop[()] - start[()]) / last.cast(self.element)
+            inner = select(step < last, start[()] + delta * step.cast(self.element), stop[()])
+            return select(step > 0, inner, start[()])
+
+        return b.compute([count], element)
 
 
 @tf_op

@@ -7,8 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.expressions.scattering import require_within
+from irkit.dialects.tf.scatters import BAD_INDICES_POLICY
 from irkit.dialects.tf.sizes import (
     Invalid,
     SizeArithmetic,
@@ -106,6 +107,7 @@ class GatherNd(Primitive):
 
     params = Operand(AnyTensor)
     indices = Operand(Integers)
+    bad_indices_policy = Attr(BAD_INDICES_POLICY, "")
 
     def infer(self) -> Sizes:
         indices = at_least(self.indices, 1)
@@ -115,13 +117,18 @@ class GatherNd(Primitive):
     def lower(self, b: TensorBuilder) -> Tensor:
         params, indices = b.tensor(self.params), b.tensor(self.indices)
         rows, sizes = indices.rank - 1, params.shape[: static(indices.shape[-1:])[0]]
-        for axis, size in enumerate(sizes):
+        is_lenient = self.bad_indices_policy == "IGNORE"
+        for axis, size in enumerate(() if is_lenient else sizes):
             _check_range(b, indices.slice_along(rows, range(axis, axis + 1)), size)
         if not params.size:
             return b.full(shape_of(self.result), 0, self.element)
 
         def element(at: Point) -> Scalar:
             row = [_clamped(b, indices[*at[:rows], axis], size) for axis, size in enumerate(sizes)]
-            return params[*row, *at[rows:]]
+            found = params[*row, *at[rows:]]
+            for axis, position in enumerate(row if is_lenient else ()):
+                is_inside = position.equals(indices[*at[:rows], axis].cast(position.type))
+                found = select(is_inside, found, 0)
+            return found
 
         return b.compute(shape_of(self.result), element)

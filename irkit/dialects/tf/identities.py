@@ -40,6 +40,11 @@ class Snapshot(Passthrough):
 
 
 @tf_op
+class DeepCopy(Passthrough):
+    """A copy of its operand."""
+
+
+@tf_op
 class StopGradient(Passthrough):
     """Its operand, with no gradient."""
 
@@ -125,6 +130,11 @@ class CheckNumerics(Primitive):
         x = b.tensor(self.input)
         b.require_each(x, lambda x: abs(x) < math.inf, f"{self.message}: found NaN or infinity")
         return x
+
+
+@tf_op
+class CheckNumericsV2(CheckNumerics):
+    """`CheckNumerics`, from which it differs only in TensorFlow's message."""
 
 
 @tf_op

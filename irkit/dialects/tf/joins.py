@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
+from irkit.dialects.tf.base import Composite, Parameter, Primitive, constant, one_of, tf_op
 from irkit.dialects.tf.expressions import Span, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     SizeArithmetic,
@@ -22,9 +22,9 @@ from irkit.dialects.tf.sizes import (
     size_text,
     unknown,
 )
-from irkit.ir import Attr, Expr, Operand, Operands, Value, kinds
+from irkit.ir import Attr, Builder, Expr, Operand, Operands, Result, Value, kinds
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import element_of
+from irkit.ir.types import UnrankedTensorType, element_of, i32
 
 
 class Join(Primitive, SizeArithmetic):
@@ -70,6 +70,20 @@ class Concat(Concatenation):
 
     axis = Parameter()
     inputs = Operands(AnyTensor)
+
+
+@tf_op
+class ParallelConcat(Composite):
+    """Joins tensors along their first axis. This is what `tf.parallel_stack` traces as."""
+
+    inputs = Operands(AnyTensor)
+    result = Result(AnyTensor)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        type = UnrankedTensorType(element_of(self.result.type))
+        joined = b.op(ConcatV2, self.inputs, constant(b, 0, i32), result=type)
+        joined.refine_types()
+        return [joined.result]
 
 
 @tf_op

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
+from typing import ClassVar
 
-from irkit.dialects.tf.base import Parameter, Primitive, tf_op
+from irkit.dialects.tf.base import Composite, Parameter, Primitive, node, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder, select
 from irkit.dialects.tf.formats import Formatted
 from irkit.dialects.tf.sizes import (
@@ -25,7 +27,7 @@ from irkit.dialects.tf.sizes import (
     same,
     shape_of,
 )
-from irkit.ir import Attr, Expr, Operand, kinds
+from irkit.ir import Attr, Builder, Expr, Operand, Result, Value, kinds
 from irkit.ir.constraints import AnyTensor
 
 
@@ -190,6 +192,32 @@ class BatchToSpaceND(BatchMove):
         woven = [axis for i in range(count) for axis in (count + 1 + i, i)]
         x = x.transpose([count, *woven, 2 * count + 1])
         return self._pad(x.reshape([batch, *map(operator.mul, sizes, self.blocks), *rest]), -1)
+
+
+class SquareBatchMove(Composite):
+    general: ClassVar[type[BatchMove]]
+
+    input = Operand(AnyTensor)
+    borders = Parameter()
+    block_size = Attr(kinds.INT)
+    result = Result(AnyTensor)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return [node(b, self.general, self.input, [self.block_size] * 2, self.borders)]
+
+
+@tf_op
+class SpaceToBatch(SquareBatchMove):
+    """The older `SpaceToBatchND`, for square blocks of an image."""
+
+    general = SpaceToBatchND
+
+
+@tf_op
+class BatchToSpace(SquareBatchMove):
+    """The older `BatchToSpaceND`, for square blocks of an image."""
+
+    general = BatchToSpaceND
 
 
 @tf_op

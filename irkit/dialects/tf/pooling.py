@@ -132,27 +132,42 @@ class AvgPool3D(AvgPool):
     rank = 5
 
 
-@tf_op
-class ExtractImagePatches(Pooling):
-    """Lists the pixels under each window along the channels."""
-
+class Patches(Pooling):
     input = Operand(AnyTensor)
     ksizes = Attr(INT_LIST)
     strides = Attr(INT_LIST)
-    rates = Attr(INT_LIST)
-
-    @property
-    def windows(self) -> list[Window]:
-        return self.slide(self.ksizes, self.strides, self.rates)
 
     def infer(self) -> Sizes:
         *places, channels = super().infer()
         return [*places, channels * math.prod(self.ksizes)]
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        x, windows = padded(b.tensor(self.input), self.windows), self.windows[1:3]
-        shape = [*shape_of(self.result)[:3], *self.ksizes[1:3], x.shape[3]]
+        x, windows = padded(b.tensor(self.input), self.windows), self.windows[1:-1]
+        shape, taps = shape_of(self.result), self.rank - 1
         patches = b.compute(
-            shape, lambda at: x[at[0], *positions(windows, at[1:3], at[3:5]), at[5]]
+            [*shape[:-1], *self.ksizes[1:-1], x.shape[-1]],
+            lambda at: x[at[0], *positions(windows, at[1:taps], at[taps:-1]), at[-1]],
         )
-        return patches.reshape(shape_of(self.result))
+        return patches.reshape(shape)
+
+
+@tf_op
+class ExtractImagePatches(Patches):
+    """Lists the pixels under each window along the channels."""
+
+    rates = Attr(INT_LIST)
+
+    @property
+    def windows(self) -> list[Window]:
+        return self.slide(self.ksizes, self.strides, self.rates)
+
+
+@tf_op
+class ExtractVolumePatches(Patches):
+    """Lists the voxels under each window along the channels."""
+
+    rank = 5
+
+    @property
+    def windows(self) -> list[Window]:
+        return self.slide(self.ksizes, self.strides)

@@ -28,6 +28,9 @@ from irkit.dialects.tf.types import Integers
 from irkit.ir import Attr, Operand
 from irkit.ir.constraints import AnyTensor
 
+BAD_INDICES_POLICY = one_of("", "DEFAULT", "ERROR", "IGNORE")
+"""What an index out of range is: an error, unless it is to be ignored."""
+
 
 class Scattering(Primitive):
     """Each row of `indices` gives the first indices of a slice, and `updates` has one for each."""
@@ -36,7 +39,7 @@ class Scattering(Primitive):
     indices: ClassVar[Operand]
     updates: ClassVar[Operand]
 
-    bad_indices_policy = Attr(one_of("", "DEFAULT", "ERROR", "IGNORE"), "")
+    bad_indices_policy = Attr(BAD_INDICES_POLICY, "")
 
     def checked(self, shape: Sizes) -> Sizes:
         """The shape that is written to, if the other operands fit it."""

@@ -14,7 +14,6 @@ from irkit.dialects.tf.sizes import (
     SizeArithmetic,
     Sizes,
     Unknown,
-    at_least,
     axis_in,
     divided,
     entries,
@@ -32,11 +31,22 @@ from irkit.dialects.tf.sizes import (
     smallest,
     static,
 )
-from irkit.ir import Attr, Builder, Expr, Operand, Results, Value, kinds
+from irkit.ir import Attr, Builder, Expr, Op, Operand, Results, Value, kinds
 from irkit.ir.constraints import AnyTensor
 
 Subscript: TypeAlias = "Span | Expr | None"
 """A range of an axis, one position on it, or a new axis."""
+
+
+def sliced_shape(subscripts: Sequence[Subscript]) -> Sizes:
+    kept = (item for item in subscripts if isinstance(item, Span | None))
+    return [span.count if span else 1 for span in kept]
+
+
+def spans_of(subscripts: Sequence[Subscript]) -> list[Span]:
+    """The positions that are read along each axis."""
+    given = (item for item in subscripts if item is not None)
+    return [item if isinstance(item, Span) else Span(item, 1) for item in given]
 
 
 class Slicing(Primitive, SizeArithmetic):
@@ -49,18 +59,15 @@ class Slicing(Primitive, SizeArithmetic):
         raise NotImplementedError
 
     def infer(self) -> Sizes:
-        kept = (item for item in self.subscripts() if isinstance(item, Span | None))
-        return [span.count if span else 1 for span in kept]
-
-    def _spans(self) -> list[Span]:
-        subscripts = (item for item in self.subscripts() if item is not None)
-        return [item if isinstance(item, Span) else Span(item, 1) for item in subscripts]
+        return sliced_shape(self.subscripts())
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return b.tensor(self.input).slice(self._spans()).reshape(shape_of(self.result))
+        return (
+            b.tensor(self.input).slice(spans_of(self.subscripts())).reshape(shape_of(self.result))
+        )
 
     def entries(self, entries_of: Callable[[Value], Sizes]) -> Sizes:
-        source, spans = entries_of(self.input), self._spans()
+        source, spans = entries_of(self.input), spans_of(self.subscripts())
         if len(spans) != 1:
             raise Unknown
         positions = [spans[0].position(i) for i in range(*static([spans[0].count]))]
@@ -101,20 +108,20 @@ def _span(bounds: slice, size: Expr) -> Span:
     return Span(if_negative(step, start, smallest(start, size)), count, step)
 
 
-@tf_op
-class StridedSlice(Slicing):
+class Subscripted(Op):
     """Python's subscripts. Bit `i` of each mask says how to read entry `i` of the bounds."""
 
-    begin = Parameter()
-    end = Parameter()
-    strides = Parameter()
+    begin: ClassVar[Parameter]
+    end: ClassVar[Parameter]
+    strides: ClassVar[Parameter]
+
     begin_mask = Attr(kinds.INT)
     end_mask = Attr(kinds.INT)
     ellipsis_mask = Attr(kinds.INT)
     new_axis_mask = Attr(kinds.INT)
     shrink_axis_mask = Attr(kinds.INT)
 
-    def subscripts(self) -> Sequence[Subscript]:
+    def subscripts_in(self, shape: Sizes) -> Sequence[Subscript]:
         begin, end, strides = entries(self.begin), entries(self.end), entries(self.strides)
         if not len(begin) == len(end) == len(strides) or 0 in strides:
             raise Invalid("needs as many begins as ends and strides, and no stride of zero")
@@ -135,10 +142,23 @@ class StridedSlice(Slicing):
                     slice(None if open_start else start, None if open_stop else stop, step)
                 )
         used = len(written) - written.count(None)
-        shape = at_least(self.input, used)
+        if used > len(shape):
+            raise Invalid(f"has {used} subscripts for shape {shape_text(shape)}")
         written[ellipsis:ellipsis] = [slice(None, None, 1)] * (len(shape) - used)
         sizes = iter(shape)
         return [None if item is None else _resolved(item, next(sizes)) for item in written]
+
+
+@tf_op
+class StridedSlice(Slicing, Subscripted):
+    """`input[subscripts]`, as Python would read them."""
+
+    begin = Parameter()
+    end = Parameter()
+    strides = Parameter()
+
+    def subscripts(self) -> Sequence[Subscript]:
+        return self.subscripts_in(shape_of(self.input))
 
 
 @tf_op
