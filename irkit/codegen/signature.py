@@ -1,10 +1,10 @@
 """What a public function takes and gives, as its callers see it."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irkit.dialects import conventions, func
-from irkit.ir import DYNAMIC, Attribute, ShapedType, Type
+from irkit.ir import DYNAMIC, Attribute, MemRefType, ShapedType, Type
 from irkit.ir.attributes import StringAttr, TypeAttr
 from irkit.ir.types import UnrankedTensorType, element_of
 
@@ -17,6 +17,7 @@ class Parameter:
     element: Type
     shape: tuple[int | None, ...] | None  # None where the rank, or one size, is not known
     is_written: bool = False  # an argument that is a buffer which the function may change
+    is_allocated: bool = False  # a result whose memory the function provides
 
     def __str__(self) -> str:
         if self.shape is None:
@@ -37,7 +38,10 @@ def signature_of(function: func.Func, written: Container[int] = ()) -> Signature
     """The signature at any stage of lowering. `written` has the positions of changed arguments."""
     inputs: list[Parameter] = []
     outputs = [
-        _parameter(f"output_{position}", type, function.result_attributes(position))
+        replace(
+            _parameter(f"output_{position}", type, function.result_attributes(position)),
+            is_allocated=isinstance(type, MemRefType),
+        )
         for position, type in enumerate(function.function_type.results)
     ]
     workspace_bytes = 0

@@ -1,9 +1,12 @@
 """Calling an entry point of the emitted C. The structures mirror `codegen/c/interface.h`."""
 
 import ctypes
-from collections.abc import Sequence
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p
+import weakref
+from collections.abc import Callable, Sequence
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_void_p
 from typing import Any
+
+import numpy as np
 
 from irkit.codegen import CSource, Parameter, Signature
 from irkit.ir.diagnostics import ExecutionError
@@ -29,18 +32,27 @@ class _Context(ctypes.Structure):
         ("release", c_void_p),
         ("allocator", c_void_p),
         ("error", _Error),
+        ("blocks", c_void_p),
+        ("blocks_are_locked", c_bool),
     )
 
 
 class _Frame:
     """The descriptors, context and workspace of one call at a time, filled in once."""
 
-    def __init__(self, signature: Signature, weights: "ctypes.Array[c_void_p]") -> None:
+    def __init__(
+        self,
+        signature: Signature,
+        weights: "ctypes.Array[c_void_p]",
+        release: Callable[[Any], None],
+    ) -> None:
         self.workspace = Allocation(signature.workspace_bytes)
         self.context = _Context(weights, self.workspace.address)
         inputs, outputs = _descriptors(signature.inputs), _descriptors(signature.outputs)
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.pointers = ctypes.byref(inputs), ctypes.byref(outputs), ctypes.byref(self.context)
+        # Not at exit, when a daemon thread may still be in a call.
+        weakref.finalize(self, release, self.pointers[-1]).atexit = False
 
 
 def _descriptors(parameters: Sequence[Parameter]) -> "ctypes.Array[_Tensor]":
@@ -58,7 +70,8 @@ class NativeFunction:
 
     def __init__(self, source: CSource, symbol: str) -> None:
         self.signature = signature = source.entry_points[symbol]
-        self._entry_point = load_library(source)[symbol]
+        library = load_library(source)
+        self._entry_point, self._release = library[symbol], library[f"{symbol}_release"]
         self._weights, addresses = pack([weight.array for weight in source.weights])
         self._weight_table = (c_void_p * len(addresses))(*addresses)
         self._arguments = Arguments(signature)
@@ -69,8 +82,14 @@ class NativeFunction:
             if size is None
         ]
         self._results = [
-            ResultPool(_known_sizes(output), dtype_of(output.element))
-            for output in signature.outputs
+            (position, ResultPool(_known_sizes(output), dtype_of(output.element)))
+            for position, output in enumerate(signature.outputs)
+            if not output.is_allocated
+        ]
+        self._allocated_results = [
+            (position, dtype_of(output.element))
+            for position, output in enumerate(signature.outputs)
+            if output.is_allocated
         ]
         self._idle_frames: list[_Frame] = []
 
@@ -79,7 +98,7 @@ class NativeFunction:
         try:
             frame = self._idle_frames.pop()  # atomic; a lock could be held across a fork
         except IndexError:
-            frame = _Frame(self.signature, self._weight_table)
+            frame = _Frame(self.signature, self._weight_table, self._release)
         try:
             results = self._run(frame, arrays)
         finally:
@@ -93,11 +112,16 @@ class NativeFunction:
         for position, axis in self._dynamic_sizes:
             frame.inputs[position].sizes[axis] = arrays[position].shape[axis]
         results = []
-        for position, pool in enumerate(self._results):
+        for position, pool in self._results:
             result, frame.outputs[position].data = pool.take()
             results.append(result)
         if self._entry_point(*frame.pointers):
             error = frame.context.error
             node = f" (at node '{error.node.decode()}')" if error.node else ""
             raise ExecutionError(error.message.decode() + node)
+        for position, dtype in self._allocated_results:
+            output = frame.outputs[position]
+            result = np.empty(output.sizes[: output.rank], dtype)
+            ctypes.memmove(address_of(result), output.data, result.nbytes)
+            results.insert(position, result)
         return results

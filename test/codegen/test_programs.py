@@ -98,6 +98,7 @@ def c_program(module, arguments):
           {" ".join(writes)}
           for (int i = 0; i < {len(arguments)}; i++) free(in[i].data);
           for (int i = 0; i < {len(blanks)}; i++) free(out[i].data);
+          irkit_run_main_release(&context);
           free(context.workspace);
           return status;
         }}"""

@@ -1,4 +1,4 @@
-"""Random graphs must give TensorFlow's answer at every stage of `lower-to-c`, and as native code."""
+"""Random graphs must give TensorFlow's answer after every pass, and as native code."""
 
 import numpy as np
 import pytest

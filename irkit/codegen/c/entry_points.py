@@ -42,36 +42,51 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
     lines += ["  (void)inputs;"] * (not signature.inputs)
     lines += ["  (void)outputs;"] * (not signature.outputs)
     for where, parameter in descriptors.items():
-        unit.definitions.texts.setdefault("matches", _MATCHES)
-        lines += _refuse(f"!{_match(where, parameter)}", f"{where} must be {parameter}")
+        if not parameter.is_allocated:
+            unit.definitions.texts.setdefault("matches", _MATCHES)
+        lines += _refuse(_mismatch(where, parameter), f"{where} must be {parameter}")
     if signature.workspace_bytes:
         lines += _refuse("!context->workspace", "the context has no workspace")
     if unit.weights and not unit.embeds_weights:
         lines += _refuse("!context->weights", "the context has no weights")
-    arguments = ", ".join(_arguments(unit, function))
-    lines += [wrapped(f"  {unit.names[function.sym_name]}({arguments});")]
+    lines += ["  for (irkit_block *block = context->blocks; block; block = block->next)"]
+    lines += ["    block->is_in_use = false;"]
+    lines += _call(unit, function)
     lines += ["  return context->error.status;", "}", ""]
-    return "\n".join(
-        [*lines, f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};"]
-    )
+    lines += [f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};", ""]
+    lines += [f"void {name}_release(irkit_context *context) {{"]
+    lines += ["  while (context->blocks) irkit_free_block(context, &context->blocks);", "}"]
+    return "\n".join(lines)
+
+
+def _call(unit: Unit, function: func.Func) -> list[str]:
+    """A buffer that the function returns is described to the caller, and stays in the context."""
+    before, after = [], []
+    for position, type in enumerate(function.function_type.results):
+        if isinstance(type, MemRefType):
+            before.append(f"  {stored_type(type.element)} *result{position} = NULL;")
+            after.append(f"  outputs[{position}].data = result{position};")
+            known = ((axis, size) for axis, size in enumerate(type.shape) if size != DYNAMIC)
+            after += (f"  outputs[{position}].sizes[{axis}] = {size};" for axis, size in known)
+    arguments = ", ".join(_arguments(unit, function))
+    return [*before, wrapped(f"  {unit.names[function.sym_name]}({arguments});"), *after]
 
 
 def _check_interface(function: func.Func, signature: Signature) -> None:
-    for type in function.function_type.inputs:
+    for type in (*function.function_type.inputs, *function.function_type.results):
         if isinstance(type, ShapedType) and (not isinstance(type, MemRefType) or type.layout):
-            raise function.error(f"is public, so it takes scalars and dense memrefs, not {type}")
-    for type in function.function_type.results:
-        if isinstance(type, ShapedType):
-            raise function.error(f"is public, so it can return only scalars, not {type}")
+            raise function.error(f"is public, so it passes scalars and dense memrefs, not {type}")
     for output in signature.outputs:
-        if output.shape is None or None in output.shape:
+        if output.shape is None or (None in output.shape and not output.is_allocated):
             raise function.error(f"is public, so '{output.name}' must have a static shape")
 
 
-def _match(descriptor: str, parameter: Parameter) -> str:
+def _mismatch(descriptor: str, parameter: Parameter) -> str:
     sizes = ["-1" if size is None else str(size) for size in parameter.shape or ()]
+    if parameter.is_allocated:
+        return f"{descriptor}.rank != {len(sizes)}"
     array = f"(const int64_t[]){{{', '.join(sizes)}}}" if sizes else "NULL"
-    return f"matches(&{descriptor}, {len(sizes)}, {array})"
+    return f"!matches(&{descriptor}, {len(sizes)}, {array})"
 
 
 def _refuse(condition: str, message: str) -> list[str]:
@@ -94,7 +109,11 @@ def _arguments(unit: Unit, function: func.Func) -> Iterator[str]:
             yield from _unpack(f"inputs[{inputs}]", type)
             inputs += 1
     for position, type in enumerate(function.function_type.results):
-        yield f"({c_type(type)} *)outputs[{position}].data"
+        if isinstance(type, MemRefType):
+            yield f"&result{position}"
+            yield from (f"&{size}" for size in _unpack(f"outputs[{position}]", type)[1:])
+        else:
+            yield f"({c_type(type)} *)outputs[{position}].data"
 
 
 def _unpack(descriptor: str, type: Type) -> list[str]:

@@ -2,6 +2,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifndef IRKIT_INTERFACE_VERSION
@@ -18,7 +19,7 @@ typedef enum {
 typedef struct {
   void *data;
   int64_t rank;
-  const int64_t *sizes;
+  int64_t *sizes;
 } irkit_tensor;
 
 /* The first thing that went wrong in a call. The strings are static; `node` may be null. */
@@ -28,6 +29,13 @@ typedef struct {
   const char *node;
 } irkit_error;
 
+/* Memory for one array whose size is known only at run time. */
+typedef struct irkit_block {
+  struct irkit_block *next;
+  size_t bytes;
+  bool is_in_use;
+} irkit_block;
+
 /* All that a call needs besides its arguments. Calls that run at once need a context each. */
 typedef struct {
   const void *const *weights; /* not used where the weights are embedded */
@@ -36,6 +44,15 @@ typedef struct {
   void (*release)(void *allocator, void *memory);   /* null: free */
   void *allocator;
   irkit_error error;
+  irkit_block *blocks; /* null at first; kept from call to call */
+  bool blocks_are_locked;
 } irkit_context;
+
+static inline void irkit_free_block(irkit_context *context, irkit_block **link) {
+  irkit_block *block = *link;
+  *link = block->next;
+  if (context->release) context->release(context->allocator, block);
+  else free(block);
+}
 
 #endif

@@ -55,7 +55,6 @@ class Escape:
     """The statement that gives up the work at hand once a failure has been recorded."""
 
     statement: str
-    kept: Sequence[str] = ()  # the allocations of the code that it goes on with
     is_used: bool = False
 
 
@@ -65,7 +64,6 @@ class Writer:
     def __init__(self, unit: Unit, function: func.Func) -> None:
         self.unit, self.function, self.definitions = unit, function, unit.definitions
         self.buffers: dict[Value, Buffer] = {}
-        self.allocations: list[str] = []  # the pointers to release if the function fails here
         self.escape = Escape("return false;")
         self.in_parallel = False
         self._texts: dict[Value, tuple[str, CType]] = {}
@@ -141,20 +139,17 @@ class Writer:
         self, values: Sequence[Value], prefix: str, initial: Sequence[Value] = ()
     ) -> list[Variable]:
         variables = [each for value in values for each in self.variables_for(value, prefix)]
-        starts = self._hand_over(initial) or [each.zero for each in variables]
+        starts = self._all_parts(initial) or [each.zero for each in variables]
         for each, start in zip(variables, starts, strict=True):
             self.declare(each.name, f"{each} = {start};")
         return variables
 
-    def _hand_over(self, values: Sequence[Value]) -> list[str]:
-        """Once a variable holds a buffer, we cannot tell whether it has been released."""
-        parts = [part for value in values for part in self.parts_of(value)]
-        self.allocations = [pointer for pointer in self.allocations if pointer not in parts]
-        return parts
+    def _all_parts(self, values: Sequence[Value]) -> list[str]:
+        return [part for value in values for part in self.parts_of(value)]
 
     def assign(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
         """Assign all at once: a value may be what another of the variables holds now."""
-        sources = self._hand_over(values)
+        sources = self._all_parts(values)
         names = {each.name for each in variables}
         moves = []
         for target, source in zip(variables, sources, strict=True):
@@ -185,21 +180,17 @@ class Writer:
         else:
             self.line(f"{head} {{")
         self._depth += 1
-        outer = set(self.allocations)
         yield
-        self.allocations = [pointer for pointer in self.allocations if pointer in outer]
         self._depth -= 1
         self.line("}")
 
     def fail_if(self, condition: str, *statements: str) -> None:
         self.escape.is_used = True
-        abandoned = [pointer for pointer in self.allocations if pointer not in self.escape.kept]
-        releases = [f"release(context, {pointer});" for pointer in abandoned]
-        if not statements and not releases:
+        if not statements:
             self.line(f"if ({condition}) {self.escape.statement}")
             return
         with self.braces(f"if ({condition})"):
-            for statement in (*statements, *releases, self.escape.statement):
+            for statement in (*statements, self.escape.statement):
                 self.line(statement)
 
     def emit_block(self, block: Block) -> Op:

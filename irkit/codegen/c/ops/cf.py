@@ -45,8 +45,6 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
         if block in labels:
             w.line(f"{labels[block]}:;")
         end = w.emit_block(block)
-        # Which buffers are held further on depends on the path, so a failure there leaks them.
-        w.allocations = []
         with blaming(end):
             *guarded, (_, otherwise, passed) = _branches(w, end, exit)
         for condition, target, values in guarded:

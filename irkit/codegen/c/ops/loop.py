@@ -70,7 +70,7 @@ def emit_parallel(w: Writer, op: loop.Parallel) -> None:
     w.line(f"PARALLEL_FOR({len(op.lower)}, {w.unit.target.threads})")
     # Control cannot leave an OpenMP loop, so a failure skips the rest of its iteration only.
     label = w.fresh_name("next")
-    outer, inner = w.escape, Escape(f"goto {label};", tuple(w.allocations))
+    outer, inner = w.escape, Escape(f"goto {label};")
     w.escape, w.in_parallel = inner, True
     with _nest(w, op):
         w.emit_block(op.body.block)

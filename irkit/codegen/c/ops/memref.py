@@ -59,14 +59,12 @@ def emit_alloc(w: Writer, op: memref.Alloc) -> None:
     _define_pointer(w, op.result, buffer, f"allocate(context, sizeof({buffer.element}), {shape})")
     pointer = w.buffers[op.result].pointer
     w.fail_if(f"!{pointer}")
-    w.allocations.append(pointer)
 
 
 @emits(memref.Dealloc)
 def emit_dealloc(w: Writer, op: memref.Dealloc) -> None:
     w.definitions.include("allocation.h")
     pointer = w.buffers[op.memref].pointer
-    w.allocations = [other for other in w.allocations if other != pointer]
     w.line(f"release(context, {pointer});")
 
 
