@@ -66,17 +66,19 @@ def _run(flags: Namespace) -> int:
     if given and selection["shapes"] is None and not is_ir(flags.model):
         selection["shapes"] = [array.shape for array in given]
     compiled = irkit.compile(flags.model, **selection, target=flags.target, options=options)
-    if flags.output and len(flags.output) != len(compiled.outputs):
-        counts = f"{len(flags.output)} files, but there are {len(compiled.outputs)} results"
+    written = [position for position, each in enumerate(compiled.inputs) if each.is_written]
+    outputs = [*compiled.outputs, *(compiled.inputs[position] for position in written)]
+    if flags.output and len(flags.output) != len(outputs):
+        counts = f"{len(flags.output)} files, but there are {len(outputs)} results"
         raise irkit.CompileError(f"--output names {counts}")
     rng = np.random.default_rng(abs(flags.seed))
     inputs = given or [_random(parameter, rng) for parameter in compiled.inputs]
-    results = _results(compiled, inputs)
-    _report(compiled.outputs, results, flags.output)
+    results = _results(compiled, inputs, written)
+    _report(outputs, results, flags.output)
     is_right, timed = True, dict[str, Callable[..., Any]](irkit=compiled)
     if flags.check:
         reference = _reference(flags.model, selection)
-        is_right = _check(compiled.outputs, results, _results(reference, inputs))
+        is_right = _check(outputs, results, _results(reference, inputs, written))
         timed |= {} if is_ir(flags.model) else {"TensorFlow": reference}
     for name, function in timed.items() if flags.benchmark else ():
         print(f"{name}: {1e3 * median_seconds(partial(function, *inputs)):.3f} ms per call")
@@ -101,10 +103,14 @@ def _random(parameter: Parameter, rng: np.random.Generator) -> Array:
     return np.asarray(values, dtype)
 
 
-def _results(function: Callable[..., Any], inputs: Sequence[Array]) -> Sequence[Array]:
-    """Each function gets its own copy, since one written on memrefs may change its arguments."""
-    results = function(*(array.copy() for array in inputs))
-    return results if isinstance(results, tuple | list) else [results]
+def _results(
+    function: Callable[..., Any], inputs: Sequence[Array], written: Sequence[int]
+) -> list[Array]:
+    """What a call returns, and then the buffers that it changes, which are its own copies."""
+    copies = [array.copy() for array in inputs]
+    results = function(*copies)
+    returned = results if isinstance(results, tuple | list) else [results]
+    return [*returned, *(copies[position] for position in written)]
 
 
 def _report(outputs: Sequence[Parameter], results: Sequence[Array], paths: Sequence[str]) -> None:
