@@ -1,13 +1,11 @@
 """Whole programs: against the interpreter, and from a C `main` under the sanitizers."""
 
-import os
-import shlex
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import sanitizers
 from lowered_code import interpreted, native
 
 import irkit
@@ -73,45 +71,9 @@ def test_an_impossible_allocation_is_an_error(count):
         native(load("checks"))([np.zeros(8, np.float32), count, [0, 0]])
 
 
-def c_program(module, arguments):
-    """Calls the entry point on exact heap blocks, prints the results, and exits with the status."""
-    source = emit_c(module)
-    outputs = source.entry_points["irkit_run_main"].outputs
-    blanks = [np.zeros(each.shape, dtype_of(each.element)) for each in outputs]
-
-    def descriptor(array):
-        data = "".join(f"\\{byte:o}" for byte in array.tobytes())
-        sizes = ", ".join(map(str, (*array.shape, 0)))
-        copy = f'memcpy(malloc({array.nbytes}), "{data}", {array.nbytes})'
-        return f"{{{copy}, {array.ndim}, (int64_t[]){{{sizes}}}}}"
-
-    writes = (f"fwrite(out[{i}].data, 1, {x.nbytes}, stdout);" for i, x in enumerate(blanks))
-    return f"""{source.text}
-        #include <stdio.h>
-        #include <stdlib.h>
-        int main(void) {{
-          irkit_tensor in[] = {{{", ".join(map(descriptor, arguments))}}};
-          irkit_tensor out[] = {{{", ".join(map(descriptor, blanks))}}};
-          void *workspace = aligned_alloc(64, irkit_run_main_workspace_bytes);
-          irkit_context context = {{.workspace = workspace}};
-          irkit_status status = irkit_run_main(in, out, &context);
-          {" ".join(writes)}
-          for (int i = 0; i < {len(arguments)}; i++) free(in[i].data);
-          for (int i = 0; i < {len(blanks)}; i++) free(out[i].data);
-          irkit_run_main_release(&context);
-          free(context.workspace);
-          return status;
-        }}"""
-
-
 def run_sanitized(folder, module, arguments):
     replace(TARGETS["avx512"], threads=2).attach(module)
-    (folder / "main.c").write_text(c_program(module, arguments))
-    flags = "-Wall -Wextra -Werror -O1 -fsanitize=address,undefined main.c -o main -lm"
-    subprocess.run(shlex.split(f"{os.environ.get('CC', 'cc')} {flags}"), cwd=folder, check=True)
-    done = subprocess.run([folder / "main"], capture_output=True)
-    assert done.stderr.decode() == ""
-    return done
+    return sanitizers.run_sanitized(folder, module, arguments)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

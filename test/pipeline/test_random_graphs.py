@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sanitizers import run_sanitized
 
 import irkit
 from irkit.codegen import emit_c
@@ -62,3 +63,15 @@ def test_native_code_gives_the_answer(seed):
     isas = host_isas()
     options = irkit.Options(cpu=isas[seed // 2 % len(isas)], threads=1 + seed % 3)
     assert_close(irkit.compile(function, options=options)(x), function(x), "native code")
+
+
+@pytest.mark.parametrize("seed", range(300, 308))
+def test_native_code_is_clean_under_the_sanitizers(seed, tmp_path):
+    function, x = random_graph(seed)
+    module, expected = import_tensorflow(function), function(x)
+    PassManager(stages(seed)).run(module)
+    values = np.frombuffer(run_sanitized(tmp_path, module, [x], "-O0").stdout, np.float32)
+    results = np.split(values, np.cumsum([np.size(each) for each in expected])[:-1])
+    assert_close(
+        [r.reshape(e.shape) for r, e in zip(results, expected, strict=True)], expected, "C"
+    )

@@ -75,9 +75,8 @@ class _Planner:
 
     def _place_buffers(self, function: func.Func) -> None:
         _move_small_to_stack(function)
-        for op in function.walk(loop.Parallel):
-            if op.parent:
-                give_each_thread_scratch(op, function, self.threads)
+        for op in reversed(function.walk(loop.Parallel)):  # an inner loop's is an outer one's need
+            give_each_thread_scratch(op, function, self.threads)
         allocations = [
             op
             for op in function.walk(memref.Alloc)

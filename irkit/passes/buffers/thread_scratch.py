@@ -52,7 +52,8 @@ def give_each_thread_scratch(op: loop.Parallel, function: Op, threads: int) -> N
 
 def _has_one_size(allocation: memref.Alloc, op: loop.Parallel) -> bool:
     inputs = (v for size in allocation.dynamic_sizes for v in variables(affine.expr_of(size)))
-    return is_movable(allocation) and not any(map(op.encloses, inputs))
+    is_own = allocation.enclosing(loop.Parallel) is op
+    return is_own and is_movable(allocation) and not any(map(op.encloses, inputs))
 
 
 def _trips(b: Builder, lower: Expr, upper: Expr, step: Expr) -> Expr:

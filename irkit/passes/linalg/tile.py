@@ -43,7 +43,9 @@ class _Nest:
         self.extents = extents_of(Builder.before(op), op)
         self.loops = [loop for loop in self.level.tiled_loops if self._is_cut(loop)]
         # Where each tile finishes its part of the result, it can also be the one to clear it.
-        is_final = not set(self.loops) & set(op.reduction_loops)
+        is_final = not set(self.loops) & set(op.reduction_loops) and all(
+            map.positions is not None for map in op.output_maps
+        )
         self.fills = [
             output.defined_by(linalg.Fill) if is_final and is_plain_fill(output) else None
             for output in (op.outputs if op.on_tensors else ())
