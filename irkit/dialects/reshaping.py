@@ -56,13 +56,19 @@ def common_axes(first: Sequence[Expr], second: Sequence[Expr]) -> tuple[Groups, 
     cuts = [(0, 0)]
     for i in range(1, len(first)):
         for j in range(cuts[-1][1] + 1, len(second)):
-            heads, tails = (first[:i], second[:j]), (first[i:], second[j:])
-            if any(factors(one) == factors(other) for one, other in (heads, tails)):
+            if _can_cut((first[:i], second[:j]), (first[i:], second[j:])):
                 cuts.append((i, j))
                 break
     cuts.append((len(first), len(second)))
     merged = tuple(tuple(range(start[0], end[0])) for start, end in pairwise(cuts))
     return merged, tuple(tuple(range(start[1], end[1])) for start, end in pairwise(cuts))
+
+
+def _can_cut(*halves: tuple[Sequence[Expr], Sequence[Expr]]) -> bool:
+    """One half of two shapes is known to be equal. Only with no elements can the other differ."""
+    pairs = [(factors(one), factors(other)) for one, other in halves]
+    differ = any(one != other and one[1] == other[1] for one, other in pairs)
+    return not differ and any(one == other for one, other in pairs)
 
 
 def factors(sizes: Sequence[Expr]) -> tuple[int, Counter[Hashable]]:

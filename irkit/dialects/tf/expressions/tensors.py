@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects import affine, arith, builtin, cf, linalg, reshaping, tensor
+from irkit.dialects import affine, arith, builtin, cf, constants, linalg, reshaping, tensor
+from irkit.dialects import complex as complex_ops
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tf.expressions.body import Body
 from irkit.dialects.tf.expressions.scalars import Scalar, signless
@@ -32,7 +33,7 @@ from irkit.dialects.views import Slice
 from irkit.ir import DYNAMIC, Builder, Expr, TensorType, Type, Value
 from irkit.ir.affine import dims
 from irkit.ir.elements import dtype_of, element_type_of, elements
-from irkit.ir.types import element_of, index
+from irkit.ir.types import HALVES, ComplexType, element_of, f32, index
 
 Point: TypeAlias = tuple[Expr, ...]
 """A position in a tensor, in terms of the loops of the op being built."""
@@ -68,6 +69,7 @@ class Tensor:
         shape: Sizes | None = None,
     ) -> None:
         self.b, self.element, self.array = b, element, array
+        self.unrounded = self  # for a half type, the f32 tensor that this one was rounded from
         self.shape = sizes_of(b.builder, value) if shape is None else tuple(shape)
         self.value = reshaping.cast(b.builder, value, affine.static_part(self.shape))
 
@@ -85,7 +87,18 @@ class Tensor:
         if self.array is not None and self.size == 1:
             return Scalar.constant(body.b, self.array.item(), self.element)
         indices = at if isinstance(at, Sequence) else [at]
-        return Scalar(body.b, body.read(self.value, self.shape, indices), self.element)
+        if isinstance(self.element, ComplexType) and self.b.reads_parts:
+            return Scalar.from_parts(*(part[indices] for part in self.parts()))
+        element = body.read(self.unrounded.value, self.shape, indices)
+        return Scalar.loaded(body.b, element, self.element)
+
+    def parts(self) -> tuple[Tensor, Tensor]:
+        """The real and the imaginary parts of a complex tensor."""
+        apart = TensorBuilder(self.b.builder)  # which leaves the body in progress alone
+        z = Tensor(apart, self.value, self.element, shape=self.shape)
+        real, imag = apart.map(lambda z: z.real, z), apart.map(lambda z: z.imag, z)
+        real.b = imag.b = self.b
+        return real, imag
 
     def broadcast_at(self, at: Point) -> Scalar:
         """The element that lands on `at` when this tensor is broadcast to a larger shape."""
@@ -96,10 +109,16 @@ class Tensor:
         return Tensor(self.b, value, self.element, shape=self.shape)
 
     def reshape(self, shape: Sizes) -> Tensor:
-        value = self.value
-        if len(shape) != self.rank or not all(map(equal, shape, self.shape)):
-            value = reshaping.reshape(self.b.builder, value, _usable(shape), self.shape)
-        return Tensor(self.b, value, self.element, shape=shape)
+        if len(shape) == self.rank and all(map(equal, shape, self.shape)):
+            value = self.value
+        elif 0 in shape or 0 in self.shape:
+            return self.b.empty(shape, self.element)
+        else:
+            value = reshaping.reshape(self.b.builder, self.value, _usable(shape), self.shape)
+        reshaped = Tensor(self.b, value, self.element, shape=shape)
+        if self.unrounded is not self:
+            reshaped.unrounded = self.unrounded.reshape(shape)
+        return reshaped
 
     def transpose(self, order: Sequence[int]) -> Tensor:
         """Axis `i` of the result is axis `order[i]` of this tensor."""
@@ -184,10 +203,19 @@ def _usable(shape: Sizes) -> Sizes:
     return shape
 
 
+def _neutral(total: Scalar) -> float:
+    """What leaves the other operand unchanged in the op that made `total`."""
+    if total.is_complex:
+        return 1 if total.value.defined_by(complex_ops.Mul) else 0
+    (combiner,) = (c for op, c in linalg.COMBINERS.items() if total.value.defined_by(op))
+    return combiner.neutral(total.value.type)
+
+
 class TensorBuilder:
     """Builds linalg and tensor ops through `builder`."""
 
     body: Body  # that of the `compute` or `reduce` in progress
+    reads_parts = False  # whether that body takes complex operands as two real tensors each
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -233,17 +261,17 @@ class TensorBuilder:
                 )
         return vector
 
-    def full(self, shape: Sizes, fill: float | Tensor, element: Type) -> Tensor:
+    def full(self, shape: Sizes, fill: complex | Tensor, element: Type) -> Tensor:
         blank = self.empty(shape, element)
         if not blank.size:
             return blank
         filled = linalg.fill(self.builder, self.loose_element(fill, element), blank.value)
         return blank.updated(filled)
 
-    def loose_element(self, source: float | Tensor, element: Type) -> Value:
+    def loose_element(self, source: complex | Tensor, element: Type) -> Value:
         """A number, or the element of a tensor of rank 0, as a scalar outside any body."""
         if not isinstance(source, Tensor):
-            return arith.constant(self.builder, source, signless(element))
+            return constants.number(self.builder, source, signless(element))
         if source.rank or source.element is not element:
             raise Invalid(f"needs a scalar of type {element}")
         if source.array is not None:
@@ -279,12 +307,24 @@ class TensorBuilder:
         """The tensor whose element at each point is `element_at(point)`."""
         body = self.body = Body(self.builder, shape)
         element = element_at(dims(len(shape)))
-        blank = self.empty(shape, element.type)
+        if element.type in HALVES and not element.exact_half:
+            return self._rounded(self._finish(body, element.cast(f32)), element.type)
+        return self._finish(body, element)
+
+    def _finish(self, body: Body, element: Scalar) -> Tensor:
+        blank = self.empty(body.extents, element.type)
         if not blank.size:
             body.discard()
             return blank
-        body.block.add_argument(element.value.type)
-        return blank.updated(body.finish(blank.value, element))
+        stored = element.stored()
+        body.block.add_argument(stored.type)
+        return blank.updated(body.finish(blank.value, stored))
+
+    def _rounded(self, wide: Tensor, half: Type) -> Tensor:
+        """Later steps of the same op go on from `wide`, so only the op's results are rounded."""
+        narrow = self.map(lambda x: x.cast(half).rounded(), wide)
+        narrow.unrounded = wide
+        return narrow
 
     def map(self, function: Callable[..., Scalar], *inputs: Tensor) -> Tensor:
         """Apply a function to corresponding elements, with broadcasting."""
@@ -301,20 +341,40 @@ class TensorBuilder:
         """At each point of `shape`, combine `term_at(point, over)` for all `over` in `extents`.
 
         `combine` must build one of the ops in `linalg.COMBINERS`, which gives the neutral value.
+        Complex numbers may be added or multiplied.
         """
         if not extents:
             return self.compute(shape, lambda at: term_at(at, ()))
         body = self.body = Body(self.builder, [*shape, *extents])
         loops = dims(len(body.extents))
         term = term_at(loops[: len(shape)], loops[len(shape) :])
-        body.declare_extents(range(len(shape), len(loops)), term)
+        if term.type in HALVES:
+            return self._rounded(self._accumulate(body, shape, combine, term.cast(f32)), term.type)
+        if term.is_complex and combine is operator.add:
+            body.discard()
+            return self._sum_by_parts(shape, extents, term_at)
+        return self._accumulate(body, shape, combine, term)
+
+    def _accumulate(
+        self, body: Body, shape: Sizes, combine: Callable[[Scalar, Scalar], Scalar], term: Scalar
+    ) -> Tensor:
+        body.declare_extents(range(len(shape), len(body.extents)), term)
         total = combine(Scalar(body.b, body.block.add_argument(term.value.type), term.type), term)
-        (combiner,) = (c for op, c in linalg.COMBINERS.items() if total.value.defined_by(op))
-        start = self.full(shape, combiner.neutral(term.value.type), term.type)
+        start = self.full(shape, _neutral(total), term.type)
         if 0 in body.extents:
             body.discard()
             return start
-        return start.updated(body.finish(start.value, total))
+        return start.updated(body.finish(start.value, total.value))
+
+    def _sum_by_parts(
+        self, shape: Sizes, extents: Sizes, term_at: Callable[[Point, Point], Scalar]
+    ) -> Tensor:
+        """Two sums over real tensors, which can be vectorized and blocked."""
+        self.reads_parts = True
+        real = self.sum(shape, extents, lambda at, over: term_at(at, over).real)
+        imag = self.sum(shape, extents, lambda at, over: term_at(at, over).imag)
+        self.reads_parts = False
+        return self.map(Scalar.from_parts, real, imag)
 
     def sum(
         self,
