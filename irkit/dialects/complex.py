@@ -2,7 +2,20 @@
 
 from irkit.dialects.arith import FASTMATH, FASTMATH_FORMAT
 from irkit.dialects.checks import check_types
-from irkit.ir import Attr, DefaultAttr, Dialect, Op, Operand, Result, Trait, Type, kinds
+from irkit.ir import (
+    Attr,
+    Builder,
+    DefaultAttr,
+    Dialect,
+    Op,
+    Operand,
+    Result,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
+from irkit.ir.attributes import scalar_attribute
 from irkit.ir.constraints import Bool, Complex, Float
 from irkit.ir.types import ComplexType
 
@@ -53,6 +66,11 @@ class Constant(Op):
         part = _part_type(self.result.type)
         if [getattr(item, "type", None) for item in self.value] != [part, part]:
             raise self.error(f"requires its value to be an array of two numbers of type {part}")
+
+
+def constant(b: Builder, number: complex, type: ComplexType) -> Value:
+    parts = [scalar_attribute(part, type.element) for part in (number.real, number.imag)]
+    return b.value(Constant, value=parts, result=type)
 
 
 @dialect.op("create", traits=_PURE)

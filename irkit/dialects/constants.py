@@ -1,10 +1,19 @@
 """Constants of any dialect."""
 
 from irkit.dialects import arith
-from irkit.ir import Attribute, Builder, Op, Trait, Value
+from irkit.dialects import complex as complex_ops
+from irkit.ir import Attribute, Builder, Op, Trait, Type, Value
 from irkit.ir.attributes import FloatAttr, IntegerAttr
 from irkit.ir.elements import ElementsAttr
 from irkit.ir.registry import dialect_of
+from irkit.ir.types import ComplexType
+
+
+def number(b: Builder, value: complex, type: Type) -> Value:
+    """A scalar of any type."""
+    if isinstance(type, ComplexType):
+        return complex_ops.constant(b, value, type)
+    return arith.constant(b, value.real, type)
 
 
 def constant_attribute(value: Value) -> Attribute | None:

@@ -6,8 +6,8 @@ from irkit.dialects.tf.elementwise import FloatUnary, Unary
 from irkit.dialects.tf.expressions import Scalar, exp, select
 from irkit.ir import Attr
 
-_SELU_SCALE = 1.0507009873554805
-_SELU_ALPHA = 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
 
 
 @tf_op
@@ -49,7 +49,7 @@ class Selu(FloatUnary):
     """`Elu`, scaled so that it keeps mean and variance."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return select(x < 0, x.apply(math.ExpM1) * _SELU_ALPHA, x) * _SELU_SCALE
+        return select(x < 0, x.apply(math.ExpM1) * SELU_ALPHA, x) * SELU_SCALE
 
 
 @tf_op

@@ -5,7 +5,7 @@ from irkit.ir.constraints import AnyTensor, Constraint
 from irkit.ir.types import ComplexType, FloatType, IntegerType, element_of, i1
 
 LOWERED_ELEMENTS = frozenset(
-    {i1, types.f32, types.f64}
+    {i1, *types.HALVES, types.f32, types.f64, ComplexType(types.f32), ComplexType(types.f64)}
     | {IntegerType(width, sign) for width in (8, 16, 32, 64) for sign in ("", "u")}
 )
 """The element types that expansions handle."""

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from irkit.dialects import affine, arith, linalg, loop, vector
+from irkit.dialects import affine, arith, constants, linalg, loop, vector
 from irkit.dialects import math as math_dialect
 from irkit.ir import Builder, Expr, Value, VectorType
 from irkit.ir.affine import ceildiv
@@ -109,7 +109,7 @@ class RegisterTile:
         return [
             code.read(output, self._place(position, point), point.lanes)
             if self.op.reads(len(self.op.inputs) + position)
-            else arith.constant(code.b, 0, element_of(output.type))
+            else constants.number(code.b, 0, element_of(output.type))
             for position, output in enumerate(self.op.outputs)
         ]
 

@@ -60,9 +60,9 @@ class Body:
             window = tensor.empty(self.outer, shape, like.value.type)
             self.read(window, shape, [dim(loop) for loop in missing])
 
-    def finish(self, output: Value, element: Scalar) -> Value:
+    def finish(self, output: Value, element: Value) -> Value:
         """Build the op. The block's last argument must stand for the output by now."""
-        self.b.op(linalg.Yield, element.value)
+        self.b.op(linalg.Yield, element)
         count, rank = len(self.extents), len(output.shape)
         maps = [AffineMap(count, exprs) for _, exprs in self._inputs]
         maps.append(AffineMap.projection(count, range(rank)))

@@ -1,4 +1,8 @@
-"""Single elements, with Python's operators building `arith` and `math` ops."""
+"""Single elements, with Python's operators building `arith`, `math` and `complex` ops.
+
+A Scalar of a half type holds an f32. It is rounded only when it is stored, so a whole `tf` op is
+computed in single precision without a word about that in its expansion.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +10,44 @@ from typing import TypeAlias
 
 import numpy as np
 
-from irkit.dialects import arith, math
+from irkit.dialects import arith, constants, math
+from irkit.dialects import complex as complex_ops
 from irkit.dialects.tf.sizes import Invalid
 from irkit.ir import Builder, Op, Type, Value
 from irkit.ir.elements import dtype_of
-from irkit.ir.types import FloatType, IntegerType, element_of, i1, i64, index, with_element
+from irkit.ir.types import (
+    HALVES,
+    ComplexType,
+    FloatType,
+    IntegerType,
+    element_of,
+    f32,
+    i1,
+    i64,
+    index,
+    with_element,
+)
 
-ScalarLike: TypeAlias = "Scalar | float"
+ScalarLike: TypeAlias = "Scalar | complex"
+
+_ON_COMPLEX_NUMBERS: dict[type[Op], type[Op]] = {
+    arith.AddF: complex_ops.Add,
+    arith.SubF: complex_ops.Sub,
+    arith.MulF: complex_ops.Mul,
+    arith.DivF: complex_ops.Div,
+    arith.NegF: complex_ops.Neg,
+    math.Cos: complex_ops.Cos,
+    math.Exp: complex_ops.Exp,
+    math.ExpM1: complex_ops.ExpM1,
+    math.Log: complex_ops.Log,
+    math.Log1p: complex_ops.Log1p,
+    math.PowF: complex_ops.Pow,
+    math.Rsqrt: complex_ops.Rsqrt,
+    math.Sin: complex_ops.Sin,
+    math.Sqrt: complex_ops.Sqrt,
+    math.Tan: complex_ops.Tan,
+    math.Tanh: complex_ops.Tanh,
+}
 
 
 def signless(type: Type) -> Type:
@@ -20,6 +55,11 @@ def signless(type: Type) -> Type:
     element = element_of(type)
     is_integer = isinstance(element, IntegerType)
     return with_element(type, IntegerType(_width(element))) if is_integer else type
+
+
+def _held_as(type: Type) -> Type:
+    """The type of the value inside a Scalar."""
+    return f32 if type in HALVES else signless(type)
 
 
 def is_unsigned(type: Type) -> bool:
@@ -37,8 +77,61 @@ class Scalar:
         self.b, self.value, self.type = b, value, type
 
     @staticmethod
-    def constant(b: Builder, number: float, type: Type) -> Scalar:
-        return Scalar(b, arith.constant(b, number, signless(type)), type)
+    def constant(b: Builder, number: complex, type: Type) -> Scalar:
+        return Scalar(b, constants.number(b, number, _held_as(type)), type)
+
+    @staticmethod
+    def loaded(b: Builder, element: Value, type: Type) -> Scalar:
+        """An element as it comes out of a tensor."""
+        is_narrow = element.type in HALVES
+        return Scalar(b, b.value(arith.ExtF, element, result=f32) if is_narrow else element, type)
+
+    def stored(self) -> Value:
+        """The inverse of `loaded`."""
+        if self.type not in HALVES:
+            return self.value
+        return self.exact_half or self.b.value(arith.TruncF, self.value, result=self.type)
+
+    @property
+    def exact_half(self) -> Value | None:
+        """The element of a half type that this is, if it was only moved."""
+        widened = self.value.defined_by(arith.ExtF)
+        return widened.source if widened and widened.source.type is self.type else None
+
+    def rounded(self) -> Scalar:
+        """With no more precision than its type has."""
+        return Scalar.loaded(self.b, self.stored(), self.type)
+
+    @staticmethod
+    def from_parts(real: Scalar, imag: ScalarLike) -> Scalar:
+        """A complex number."""
+        type, parts = ComplexType(real.type), (real.value, real.like(imag).value)
+        return Scalar(real.b, real.b.value(complex_ops.Create, *parts, result=type), type)
+
+    @property
+    def real(self) -> Scalar:
+        return self._measure(complex_ops.Re) if self.is_complex else self
+
+    @property
+    def imag(self) -> Scalar:
+        return self._measure(complex_ops.Im) if self.is_complex else self.like(0)
+
+    def conjugate(self) -> Scalar:
+        return self.apply(complex_ops.Conj) if self.is_complex else self
+
+    def scaled(self, factor: ScalarLike) -> Scalar:
+        """The product with a real number, which takes half the work of a complex one."""
+        if not self.is_complex:
+            return self * factor
+        return Scalar.from_parts(self.real * factor, self.imag * factor)
+
+    def _measure(self, op: type[complex_ops.RealValued]) -> Scalar:
+        value = self.b.value(op, self.value)
+        return Scalar(self.b, value, value.type)
+
+    @property
+    def is_complex(self) -> bool:
+        return isinstance(self.type, ComplexType)
 
     @property
     def is_float(self) -> bool:
@@ -62,17 +155,23 @@ class Scalar:
 
     def apply(self, op: type[Op], *others: ScalarLike) -> Scalar:
         """The result of an op whose operands and result all have one type."""
+        if self.is_complex and not issubclass(op, complex_ops.Unary | complex_ops.Binary):
+            if op not in _ON_COMPLEX_NUMBERS:
+                raise Invalid(f"is not defined for elements of type {self.type}")
+            op = _ON_COMPLEX_NUMBERS[op]
         operands = [self.like(other).value for other in others]
         return Scalar(self.b, self.b.value(op, self.value, *operands), self.type)
 
     def combine(
         self, other: ScalarLike, floating: type[Op], signed: type[Op], unsigned: type[Op]
     ) -> Scalar:
-        return self.apply(
-            floating if self.is_float else unsigned if self.is_unsigned else signed, other
-        )
+        if self.is_float or self.is_complex:
+            return self.apply(floating, other)
+        return self.apply(unsigned if self.is_unsigned else signed, other)
 
     def compare(self, other: ScalarLike, floating: str, signed: str, unsigned: str) -> Scalar:
+        if self.is_complex:
+            raise Invalid("cannot order complex numbers")
         op = arith.CmpF if self.is_float else arith.CmpI
         predicate = floating if self.is_float else unsigned if self.is_unsigned else signed
         outcome = self.b.value(op, self.value, self.like(other).value, predicate=predicate)
@@ -95,13 +194,24 @@ class Scalar:
         """As in C: the remainder has the sign of the dividend."""
         return self.combine(other, arith.RemF, arith.RemSI, arith.RemUI)
 
-    def __rtruediv__(self, other: float) -> Scalar:
+    def __radd__(self, other: complex) -> Scalar:
+        return self + other
+
+    def __rsub__(self, other: complex) -> Scalar:
+        return self.like(other) - self
+
+    def __rmul__(self, other: complex) -> Scalar:
+        return self * other
+
+    def __rtruediv__(self, other: complex) -> Scalar:
         return self.like(other) / self
 
     def __neg__(self) -> Scalar:
-        return self.apply(arith.NegF) if self.is_float else self.like(0) - self
+        return self.apply(arith.NegF) if self.is_float or self.is_complex else 0 - self
 
     def __abs__(self) -> Scalar:
+        if self.is_complex:
+            return self._measure(complex_ops.Abs)
         return self if self.is_unsigned else self.apply(math.AbsF if self.is_float else math.AbsI)
 
     def __and__(self, other: ScalarLike) -> Scalar:
@@ -135,9 +245,15 @@ class Scalar:
         return self.compare(other, "oge", "sge", "uge")
 
     def equals(self, other: ScalarLike) -> Scalar:
+        if self.is_complex:
+            return Scalar(
+                self.b, self.b.value(complex_ops.Eq, self.value, self.like(other).value), i1
+            )
         return self.compare(other, "oeq", "eq", "eq")
 
     def differs_from(self, other: ScalarLike) -> Scalar:
+        if self.is_complex:
+            return ~self.equals(other)
         return self.compare(other, "une", "ne", "ne")
 
     def __bool__(self) -> bool:
@@ -150,8 +266,17 @@ class Scalar:
         """Convert as `tf.Cast` does."""
         if type is self.type:
             return self
+        if isinstance(type, ComplexType):
+            imag = self.imag.cast(type.element) if self.is_complex else 0
+            return Scalar.from_parts(self.real.cast(type.element), imag)
+        if self.is_complex:
+            return self.real.cast(type)
         if type is i1:
             return self.differs_from(0)
+        if type in HALVES:
+            return Scalar(self.b, self.cast(f32).value, type)
+        if self.type in HALVES:
+            return Scalar(self.b, self.value, f32).cast(type)
         if index in (self.type, type):
             other = type if self.type is index else self.type
             if isinstance(other, FloatType) or is_unsigned(other):
@@ -172,9 +297,10 @@ class Scalar:
 
     def bitcast(self, type: Type) -> Scalar:
         """The same bits as another type of this width."""
-        if signless(type) is self.value.type:
-            return Scalar(self.b, self.value, type)
-        return self._convert(arith.Bitcast, type)
+        bits = self.stored()
+        if signless(type) is not bits.type:
+            bits = self.b.value(arith.Bitcast, bits, result=signless(type))
+        return Scalar.loaded(self.b, bits, type)
 
     def _convert(self, op: type[Op], type: Type) -> Scalar:
         return Scalar(self.b, self.b.value(op, self.value, result=signless(type)), type)

@@ -54,7 +54,7 @@ class Steps:
         self.b = b
         self._cursor = _Cursor(b)
 
-    def constant(self, number: float, type: Type) -> Scalar:
+    def constant(self, number: complex, type: Type) -> Scalar:
         return Scalar.constant(self._cursor, number, type)
 
     def index(self, position: Position) -> Scalar:
@@ -71,13 +71,13 @@ class Steps:
         """One element, outside any `compute` or `reduce`."""
         if x.array is not None and x.array.size == 1:
             return self.constant(x.array.item(), x.element)
-        element = self._cursor.value(tensor.Extract, x.value, self._indices(at))
-        return Scalar(self._cursor, element, x.element)
+        element = self._cursor.value(tensor.Extract, x.unrounded.value, self._indices(at))
+        return Scalar.loaded(self._cursor, element, x.element)
 
     def write(self, x: Tensor, at: Position | Sequence[Position], element: Scalar) -> Tensor:
         """`x` with one element replaced."""
         indices = self._indices(at if isinstance(at, Sequence) else [at])
-        written = self.b.builder.value(tensor.Insert, element.value, x.value, indices)
+        written = self.b.builder.value(tensor.Insert, element.stored(), x.value, indices)
         return x.updated(written)
 
     def read_slice(self, x: Tensor, offsets: Sequence[Position], shape: Sequence[Expr]) -> Tensor:
