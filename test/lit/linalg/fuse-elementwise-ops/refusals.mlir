@@ -1,0 +1,37 @@
+// RUN: irkit-opt %s --linalg-fuse-elementwise-ops --verify-semantics --verify-diagnostics \
+// RUN:   | FileCheck %s
+
+// CHECK-LABEL: func.func @other_users
+// CHECK-COUNT-2: linalg.generic
+func.func @other_users(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+  %0 = linalg.abs ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  // expected-remark @+1 {{producer not fused: its result has other users}}
+  %1 = linalg.exp ins(%0 : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  return %0, %1 : tensor<4xf32>, tensor<4xf32>
+}
+
+// CHECK-LABEL: func.func @broadcast
+// CHECK-COUNT-2: linalg.generic
+func.func @broadcast(%x: tensor<4xf32>, %out: tensor<3x4xf32>) -> tensor<3x4xf32> {
+  %0 = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  // expected-remark @+1 {{producer not fused: each of its elements would be computed many times}}
+  %1 = linalg.broadcast ins(%0 : tensor<4xf32>) outs(%out : tensor<3x4xf32>) dimensions = [0]
+  return %1 : tensor<3x4xf32>
+}
+
+// CHECK-LABEL: func.func @outside_a_loop
+// CHECK: math.exp
+// CHECK: loop.for
+// CHECK-NOT: math.exp
+func.func @outside_a_loop(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %0 = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  %1 = loop.for %i = %c0 to %c3 step %c1 iter_args(%sum = %x) -> tensor<4xf32> {
+    // expected-remark @+1 {{producer not fused: it is in another block}}
+    %2 = linalg.add ins(%0, %sum : tensor<4xf32>, tensor<4xf32>) outs(%sum : tensor<4xf32>) -> tensor<4xf32>
+    loop.yield %2 : tensor<4xf32>
+  }
+  return %1 : tensor<4xf32>
+}
