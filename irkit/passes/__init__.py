@@ -41,6 +41,7 @@ _MODULES = {
     "loop-invariant-code-motion": "loop.invariant_code_motion",
     "loop-tile": "loop.tile",
     "loop-interchange": "loop.interchange",
+    "prefetch-weights": "loop.prefetch_weights",
     "loop-unroll": "loop.unroll",
     "loop-peel": "loop.peel",
     "loop-fuse": "loop.fuse",
@@ -51,6 +52,8 @@ _MODULES = {
     "scf-forall-to-for": "loop.convert_parallel_loops",
     "scf-forall-to-parallel": "loop.convert_parallel_loops",
     "approximate-math": "math.approximate",
+    "convert-complex-to-standard": "math.complex_to_standard",
+    "arith-emulate-unsupported-floats": "math.emulate_halves",
     "fast-math": "math.fast_math",
     "lower-to-c": "pipelines",
 }

@@ -40,7 +40,9 @@ class LowerToC(Pipeline):
             "convert-elementwise-to-linalg",
             "linalg-lift-products",
         )
-        structured = _named("convert-tf-to-linalg", "canonicalize", "cse")
+        structured = _named(
+            "convert-tf-to-linalg", "convert-complex-to-standard", "canonicalize", "cse"
+        )
         fusion = _named(
             "linalg-fold-unit-extent-dims",
             "canonicalize",
@@ -54,7 +56,9 @@ class LowerToC(Pipeline):
         schedule = _named("select-schedule", "pack-constants", "pack-operands")
         tiles = _named("linalg-tile", "linalg-vectorize")
         buffers = _named("one-shot-bufferize")
-        loops = _named("scf-forall-to-parallel", "convert-linalg-to-loops")
+        loops = _named("scf-forall-to-parallel", "convert-linalg-to-loops", "prefetch-weights")
+        # The bodies of named linalg ops have only now come into the open.
+        loops += _named("convert-complex-to-standard", "arith-emulate-unsupported-floats")
         if self.fast_math:
             loops += _named("fast-math", "loop-invariant-code-motion")
         loops += _named("approximate-math")

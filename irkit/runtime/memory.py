@@ -50,8 +50,11 @@ def _mapped(size: int) -> Array:
 
 
 def address_of(array: Array) -> int:
-    """The buffer protocol is three times as fast as `array.ctypes`, but wants to write."""
-    if array.flags.writeable:
+    """The buffer protocol is three times as fast as `array.ctypes`, but wants to write.
+
+    It knows only NumPy's own types, of which bfloat16 is none.
+    """
+    if array.flags.writeable and array.dtype.isbuiltin == 1:
         return ctypes.addressof(_NO_BYTES.from_buffer(array.data))
     return array.ctypes.data
 
@@ -86,7 +89,8 @@ class ResultPool:
             memory = Allocation(math.prod(self._shape) * self._dtype.itemsize)
             array = memory.bytes.view(self._dtype).reshape(self._shape)
             stock = _Stock(array.__array_struct__, memory.address)
-        return np.asarray(_Loan(stock, self._spare)), stock.address
+        array = np.asarray(_Loan(stock, self._spare))  # which takes bfloat16 for mere bytes
+        return array if array.dtype is self._dtype else array.view(self._dtype), stock.address
 
 
 class _Stock(NamedTuple):

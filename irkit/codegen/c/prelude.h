@@ -21,9 +21,11 @@ typedef int16_t i16 __attribute__((may_alias));
 typedef int32_t i32 __attribute__((may_alias));
 typedef int64_t i64 __attribute__((may_alias));
 typedef uint8_t u8;
-typedef uint16_t u16;
+typedef uint16_t u16 __attribute__((may_alias)); /* also the bits of an f16 or a bf16 */
 typedef uint32_t u32;
 typedef uint64_t u64;
+typedef struct __attribute__((may_alias)) { f32 re, im; } c64;
+typedef struct __attribute__((may_alias)) { f64 re, im; } c128;
 
 /* Threads may fail at once; the first to do so fills in the record. */
 __attribute__((cold, unused))

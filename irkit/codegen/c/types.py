@@ -15,7 +15,7 @@ from functools import cache
 from irkit.ir import Type, VectorType
 from irkit.ir.attributes import FloatAttr, IntegerAttr, wrap_integer
 from irkit.ir.floats import float_to_bits
-from irkit.ir.types import FloatType, IntegerType, f32, f64, i1, i64, index
+from irkit.ir.types import HALVES, ComplexType, FloatType, IntegerType, f32, f64, i1, i64, index
 
 _VECTOR_NAME = re.compile(r"\b(f32|f64|[iu](?:8|16|32|64))x([1-9]\d{0,4})\b")
 
@@ -29,7 +29,7 @@ class UnsupportedError(Exception):
 
 @dataclass(frozen=True)
 class CType:
-    kind: str  # "f", "i" or "u"
+    kind: str  # "f", "i", "u", or "c" for complex
     bits: int
     lanes: int = 0  # the real lanes of a vector, or 0 for a scalar
 
@@ -78,6 +78,10 @@ def c_type(type: Type) -> CType:
         return INDEX
     if isinstance(type, FloatType) and type in (f32, f64):
         return CType("f", type.width)
+    if type in HALVES:
+        return CType("u", 16)
+    if isinstance(type, ComplexType) and type.element in (f32, f64):
+        return CType("c", 2 * c_type(type.element).bits)
     if isinstance(type, IntegerType) and type.width in (1, 8, 16, 32, 64):
         return CType("i", type.width)
     raise UnsupportedError(f"no C type holds {type}")
@@ -120,6 +124,8 @@ def integer_literal(number: int) -> str:
 
 def _float_literal(constant: FloatAttr) -> str:
     value, type = constant.value, c_type(constant.type)
+    if constant.type in HALVES:
+        return f"{constant.bits:#06x}"
     if math.isnan(value):
         return f"((union {{ {type.unsigned} bits; {type} value; }}){{{constant.bits:#x}u}}).value"
     if math.isinf(value):

@@ -23,6 +23,7 @@ from irkit.codegen.c.text import wrapped
 from irkit.codegen.c.types import CType, UnsupportedError, c_type
 from irkit.codegen.c.unit import Unit
 from irkit.dialects import arith, func
+from irkit.dialects.halves import computes_with_halves
 from irkit.ir import Block, Expr, MemRefType, Op, Value
 from irkit.ir.affine import variable
 
@@ -121,7 +122,7 @@ class Writer:
         if not isinstance(value.type, MemRefType):
             self.bind(value, name)
             type = self.type_of(value)
-            return [Variable(str(type), name, "{0}" if type.lanes else "0")]
+            return [Variable(str(type), name, "{0}" if type.lanes or type.kind == "c" else "0")]
         unknowns = [self.fresh_name("n") for _ in range(count_unknowns(value.type))]
         buffer = Buffer.of(value.type, name, map(variable, unknowns), is_constant)
         self.buffers[value] = buffer
@@ -197,7 +198,7 @@ class Writer:
         """Print all but the terminator, which is returned for the block's owner to handle."""
         for op in block.without_terminator():
             with blaming(op):
-                if type(op) not in _handlers:
+                if type(op) not in _handlers or computes_with_halves(op):
                     raise UnsupportedError("it must be lowered first, as by 'lower-to-c'")
                 _handlers[type(op)](self, op)
         return block.terminator

@@ -20,10 +20,13 @@ from irkit.dialects.tf import (
     functions,
     fused,
     gathers,
+    gradients,
     identities,
     indices,
     joins,
     logic,
+    losses,
+    morphology,
     moves,
     normalization,
     partitions,
@@ -43,6 +46,7 @@ from irkit.dialects.tf import (
     sparse,
     sparse_segments,
     spectra,
+    trigonometry,
 )
 from irkit.dialects.tf.base import Composite, Const, Primitive, TFOp, constant, dialect, node
 
@@ -72,10 +76,13 @@ __all__ = [
     "functions",
     "fused",
     "gathers",
+    "gradients",
     "identities",
     "indices",
     "joins",
     "logic",
+    "losses",
+    "morphology",
     "moves",
     "node",
     "normalization",
@@ -96,4 +103,5 @@ __all__ = [
     "sparse",
     "sparse_segments",
     "spectra",
+    "trigonometry",
 ]

@@ -4,10 +4,19 @@ import functools
 import operator
 from collections.abc import Sequence
 
-from irkit.dialects.tf.base import Composite, node, tf_op
+from irkit.dialects import complex
+from irkit.dialects.tf.base import Composite, Primitive, node, tf_op
 from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatBinary, SizeBinary, Unary
-from irkit.dialects.tf.expressions import Scalar, maximum, minimum, select
-from irkit.dialects.tf.sizes import largest, same_shape, shape_of, smallest
+from irkit.dialects.tf.expressions import (
+    Point,
+    Scalar,
+    Tensor,
+    TensorBuilder,
+    maximum,
+    minimum,
+    select,
+)
+from irkit.dialects.tf.sizes import Sizes, at_least, largest, same, same_shape, shape_of, smallest
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Builder, Operand, Operands, Result, Value
 
@@ -68,9 +77,11 @@ class Abs(Unary):
 
 @tf_op
 class Sign(Unary):
-    """-1, 0 or 1; NaN for NaN."""
+    """-1, 0 or 1; NaN for NaN. A complex number is divided by its distance from zero."""
 
     def apply(self, x: Scalar) -> Scalar:
+        if x.is_complex:
+            return x.apply(complex.Sign)
         return select(x > 0, 1, select(x < 0, -1, x))
 
 
@@ -84,11 +95,11 @@ class Square(Unary):
 
 @tf_op
 class SquaredDifference(Binary):
-    """`(x - y) * (x - y)`."""
+    """`x - y` times its conjugate."""
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         difference = x - y
-        return difference * difference
+        return difference * difference.conjugate()
 
 
 @tf_op
@@ -146,3 +157,29 @@ class AddN(Composite):
     def decompose(self, b: Builder) -> Sequence[Value]:
         same_shape(*map(shape_of, self.operands))
         return [functools.reduce(lambda total, x: node(b, AddV2, total, x), self.operands)]
+
+
+@tf_op
+class AccumulateNV2(AddN):
+    """Like `AddN`. In TensorFlow it takes less memory."""
+
+
+@tf_op
+class Cross(Primitive):
+    """The cross products of the vectors along the last axis."""
+
+    lhs = Operand(Numbers)
+    rhs = Operand(Numbers)
+
+    def infer(self) -> Sizes:
+        *batch, length = same_shape(at_least(self.lhs, 1), shape_of(self.rhs))
+        return [*batch, same(length, 3, "given and needed lengths")]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, y = map(b.tensor, self.operands)
+
+        def component(at: Point) -> Scalar:
+            second, third = ((*at[:-1], (at[-1] + step) % 3) for step in (1, 2))
+            return x[second] * y[third] - x[third] * y[second]
+
+        return b.compute(shape_of(self.result), component)

@@ -21,6 +21,7 @@ class MatrixProduct(Primitive):
     rhs = Operand(Numbers)
     transpose_lhs: ClassVar[Attr[bool]]
     transpose_rhs: ClassVar[Attr[bool]]
+    conjugates = False  # whether an operand that is transposed is conjugated too
 
     def infer(self) -> Sizes:
         *left, rows, left_inner = _flipped(at_least(self.lhs, 2), self.transpose_lhs)
@@ -35,6 +36,9 @@ class MatrixProduct(Primitive):
             *batch, row, column = at
             left = lhs.broadcast_at(_flipped((*batch, row, *over), self.transpose_lhs))
             right = rhs.broadcast_at(_flipped((*batch, *over, column), self.transpose_rhs))
+            if self.conjugates:
+                left = left.conjugate() if self.transpose_lhs else left
+                right = right.conjugate() if self.transpose_rhs else right
             return left.cast(self.element) * right.cast(self.element)
 
         return b.sum(shape_of(self.result), [lhs.shape[-2 if self.transpose_lhs else -1]], term)
@@ -62,6 +66,7 @@ class BatchMatMulV2(MatrixProduct):
 
     transpose_lhs = Attr(kinds.BOOL, key="adj_x")
     transpose_rhs = Attr(kinds.BOOL, key="adj_y")
+    conjugates = True
 
 
 @tf_op

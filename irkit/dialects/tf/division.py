@@ -40,7 +40,7 @@ def _harmless(divisor: Scalar) -> Scalar:
 
 
 def _quotient(x: Scalar, y: Scalar) -> Scalar:
-    if x.is_float:
+    if x.is_float or x.is_complex:
         return x / y
     quotient = x / _harmless(y)
     return quotient if x.is_unsigned else select(y.equals(-1), -x, quotient)
@@ -91,7 +91,7 @@ class TruncateDiv(Division):
     """`x / y`, rounded towards zero."""
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
-        return (x / y).apply(math.Trunc) if x.is_float else _quotient(x, y)
+        return (x / y).rounded().apply(math.Trunc) if x.is_float else _quotient(x, y)
 
 
 @tf_op
@@ -103,7 +103,7 @@ class FloorDiv(Division, SizeBinary):
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         quotient = _quotient(x, y)
         if x.is_float:
-            return quotient.apply(math.Floor)
+            return quotient.rounded().apply(math.Floor)
         return select(_was_rounded_up(_remainder(x, y), y), quotient - 1, quotient)
 
 

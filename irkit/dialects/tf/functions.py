@@ -8,6 +8,7 @@ from irkit.dialects.tf.base import tf_op
 from irkit.dialects.tf.elementwise import Binary, FloatBinary, FloatUnary, Unary
 from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.types import is_integer
+from irkit.ir.types import IntegerType
 
 
 @tf_op
@@ -56,22 +57,6 @@ class Rsqrt(FloatUnary):
 
     def apply(self, x: Scalar) -> Scalar:
         return x.apply(math.Rsqrt)
-
-
-@tf_op
-class Sin(FloatUnary):
-    """The sine."""
-
-    def apply(self, x: Scalar) -> Scalar:
-        return x.apply(math.Sin)
-
-
-@tf_op
-class Cos(FloatUnary):
-    """The cosine."""
-
-    def apply(self, x: Scalar) -> Scalar:
-        return x.apply(math.Cos)
 
 
 @tf_op
@@ -131,6 +116,18 @@ class Round(Unary):
 
 
 @tf_op
+class NextAfter(FloatBinary):
+    """The float next to `x` in the direction of `y`."""
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        bits = x.bitcast(IntegerType(x.width))
+        moved = select((x < y) ^ (x < 0), bits + 1, bits - 1).bitcast(x.type)
+        smallest = bits.like(1).bitcast(x.type).apply(math.CopySign, y)
+        moved = select(x.equals(0), smallest, moved)
+        return select((x < y) | (x > y), moved, select(x.equals(y), y, x + y))
+
+
+@tf_op
 class Xlogy(FloatBinary):
     """`x * log(y)`, but zero where `x` is."""
 
@@ -159,7 +156,7 @@ class Pow(Binary):
         # Up to a cube, multiplying is as accurate as `powf` and several times as fast.
         if (exponent := arith.constant_value(self.y)) in (1, 2, 3):
             return functools.reduce(operator.mul, [x] * int(exponent or 1))
-        if x.is_float:
+        if x.is_float or x.is_complex:
             return x.apply(math.PowF, y)
         power = x.like(1)
         for bit in range(x.width):

@@ -2,12 +2,13 @@
 
 from math import inf
 
-from irkit.dialects.tf.base import tf_op
+from irkit.dialects import math
+from irkit.dialects.tf.base import FLOAT, tf_op
 from irkit.dialects.tf.elementwise import Binary, Elementwise, FloatUnary, Unary
 from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.sizes import Sizes, same_shape, shape_of
 from irkit.dialects.tf.types import Bools, Integers
-from irkit.ir import Operand
+from irkit.ir import Attr, Operand
 from irkit.ir.constraints import AnyTensor
 
 
@@ -39,6 +40,19 @@ class NotEqual(Equality):
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return x.differs_from(y)
+
+
+@tf_op
+class ApproximateEqual(Binary):
+    """Whether `x` and `y` differ by no more than a tolerance."""
+
+    tolerance = Attr(FLOAT)
+
+    def infer(self) -> Sizes:
+        return same_shape(shape_of(self.x), shape_of(self.y))
+
+    def apply(self, x: Scalar, y: Scalar) -> Scalar:
+        return abs(x - y) <= self.tolerance
 
 
 @tf_op
@@ -155,6 +169,16 @@ class Invert(Unary):
 
     def apply(self, x: Scalar) -> Scalar:
         return ~x
+
+
+@tf_op
+class PopulationCount(Unary):
+    """How many bits are set."""
+
+    x = Operand(Integers)
+
+    def apply(self, x: Scalar) -> Scalar:
+        return x.apply(math.Ctpop).cast(self.element)
 
 
 @tf_op

@@ -183,8 +183,9 @@ class EuclideanNorm(Reduction):
     input = Operand(Floats)
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        total = self.total(b, operator.add, lambda x: x * x)
-        return b.map(lambda total: total.apply(Sqrt), total).reshape(shape_of(self.result))
+        total = self.total(b, operator.add, lambda x: (x * x.conjugate()).real)
+        norm = b.map(lambda total: total.apply(Sqrt).cast(self.element), total)
+        return norm.reshape(shape_of(self.result))
 
 
 @tf_op

@@ -7,7 +7,7 @@ The first rounds once where the source rounds twice, and the second twice where 
 second also overflows for a denormal `y`.
 """
 
-from irkit.dialects import arith, math, vector
+from irkit.dialects import affine, arith, linalg, loop, math, vector
 from irkit.ir import Op, Value
 from irkit.ir.types import FloatType
 from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
@@ -25,7 +25,7 @@ def fuse_multiply_add(op: arith.AddF, rewriter: Rewriter) -> Value | None:
 def multiply_by_reciprocal(op: arith.DivF, rewriter: Rewriter) -> Value | None:
     spread = op.rhs.defined_by(vector.Broadcast)
     divisor = spread.source if spread else op.rhs
-    if divisor.block is op.parent or not isinstance(divisor.type, FloatType):
+    if not isinstance(divisor.type, FloatType) or not _is_invariant(divisor, op):
         return None
     if arith.constant_value(op.lhs) == 1:
         return None
@@ -33,6 +33,13 @@ def multiply_by_reciprocal(op: arith.DivF, rewriter: Rewriter) -> Value | None:
     if spread:
         inverse = rewriter.value(vector.Broadcast, inverse, result=op.rhs.type)
     return rewriter.value(arith.MulF, op.lhs, inverse)
+
+
+def _is_invariant(value: Value, user: Op) -> bool:
+    """Whether a loop repeats `user` with the same `value`."""
+    repeating = loop.Loop, affine.For, linalg.Structured
+    innermost = next((outer for outer in user.ancestors() if isinstance(outer, repeating)), None)
+    return innermost is not None and not innermost.encloses(value)
 
 
 @register_pass("fast-math")

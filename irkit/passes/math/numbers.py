@@ -32,7 +32,7 @@ class _Number:
 
 
 class Float(_Number):
-    """An f32. Comparisons give values for `where`, and are false for NaN."""
+    """A float. Comparisons give values for `where`, and are false for NaN."""
 
     def __add__(self, other: Real) -> Float:
         return self.apply(arith.AddF, self, other)
@@ -67,6 +67,12 @@ class Float(_Number):
     def equals(self, other: Real) -> Value:
         return self._compare("oeq", other)
 
+    def differs_from(self, other: Real) -> Value:
+        return self._compare("une", other)
+
+    def like(self, number: float) -> Float:
+        return Float(self.b, self.operand(number))
+
     def at_most(self, bound: float) -> Float:
         """NaN stays NaN."""
         return self.apply(arith.MinimumF, self, bound)
@@ -81,6 +87,7 @@ class Float(_Number):
         return self.apply(math.Sqrt, self)
 
     def bits(self) -> Bits:
+        """Those of an f32."""
         return Bits(self.b, self.cast(arith.Bitcast, i32))
 
     def _compare(self, predicate: str, other: Real) -> Value:

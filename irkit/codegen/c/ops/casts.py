@@ -1,12 +1,12 @@
 """The casts of the arith dialect."""
 
-from irkit.codegen.c import builtins, lanes
+from irkit.codegen.c import builtins, halves, lanes
 from irkit.codegen.c.ops.arith import as_numbers
 from irkit.codegen.c.types import CType, c_type, literal
 from irkit.codegen.c.writer import Writer, emits
 from irkit.dialects import arith
 from irkit.ir.attributes import scalar_attribute
-from irkit.ir.types import element_of, i1
+from irkit.ir.types import HALVES, element_of, i1
 
 _SIGNIFICAND_BITS = {32: 24, 64: 53}
 
@@ -37,7 +37,13 @@ def emit_integer_cast(w: Writer, op: arith.Cast) -> None:
 
 @emits(arith.ExtF, arith.TruncF)
 def emit_float_cast(w: Writer, op: arith.Cast) -> None:
-    w.define(op.result, lanes.convert(w[op.source], w.type_of(op.source), c_type(op.result.type)))
+    c, text, type = w.definitions, w[op.source], w.type_of(op.source)
+    if (source := element_of(op.source.type)) in HALVES:
+        text, type = halves.widened(c, source, type.lanes, text), CType("f", 32, type.lanes)
+    if (target := element_of(op.result.type)) in HALVES:
+        w.define(op.result, halves.narrowed(c, target, type, text))
+    else:
+        w.define(op.result, lanes.convert(text, type, c_type(op.result.type)))
 
 
 @emits(arith.SIToFP, arith.UIToFP)

@@ -1,3 +1,12 @@
 """The patterns of `canonicalize`, a file for each dialect. Importing them registers them."""
 
-from irkit.passes.general.canonicalizations import affine, arith, builtin, cf, loop, memref, tensor  # noqa: F401
+from irkit.passes.general.canonicalizations import (  # noqa: F401
+    affine,
+    arith,
+    builtin,
+    cf,
+    complex,
+    loop,
+    memref,
+    tensor,
+)
