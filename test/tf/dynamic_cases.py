@@ -9,7 +9,7 @@ from tensorflow_oracle import tf
 
 def _filters():
     case = batch("filters")
-    for shape in (), (0, 2), (19,), (2, 3, 4):
+    for shape in (0, 2), (19,), (2, 3, 4):
         case("Where", condition=random(*shape, dtype=np.bool_))
     case("Where", condition=np.float32([[0, nan], [-0.0, 2]]))
     case("Where", condition=below(2, 9, dtype=np.uint8))

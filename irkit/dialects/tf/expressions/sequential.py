@@ -15,14 +15,12 @@ A step may use `compute` and `reduce`, and any Scalar or Tensor from the code ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 from irkit.dialects import affine, loop, tensor
 from irkit.dialects.tf.expressions.scalars import Scalar
 from irkit.dialects.tf.expressions.tensors import Tensor, TensorBuilder
-from irkit.dialects.tf.sizing import building
 from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Expr, Type, Value
 from irkit.ir.affine import variable
@@ -31,6 +29,13 @@ from irkit.ir.types import index
 
 Position: TypeAlias = "Expr | Scalar"
 State = TypeVar("State", bound="Scalar | Tensor | tuple[Any, ...]")
+
+_VECTOR_WORTHY = 16  # elements; for fewer, vectors do not pay for the call of a kernel
+
+
+def is_short(shape: Sequence[Expr]) -> bool:
+    """Whether a step had better go through a slice element by element than `compute` it."""
+    return isinstance(size := product(shape), int) and size < _VECTOR_WORTHY
 
 
 class _Cursor(Builder):
@@ -102,7 +107,7 @@ class Steps:
         """The state after `state = step(i, state)` for each `i` from `start` up to `stop`."""
 
         def body(inner: Builder, i: Expr, carried: Sequence[Value]) -> Sequence[Value]:
-            with self._building(inner):
+            with self.b.using(inner):
                 return _values(step(i, self._like(state, carried)))
 
         bounds = self.expr(start), self.expr(stop), 1
@@ -128,10 +133,10 @@ class Steps:
         types = [init.type for init in inits]
         before, after = Block(types), Block(types)
         op = outer.op(loop.While, inits, before=before, after=after, outputs=types)
-        with self._building(outer.inside(before)) as inner:
+        with self.b.using(outer.inside(before)) as inner:
             condition = holds(self._like(state, before.arguments))
             inner.op(loop.Condition, condition.value, before.arguments)
-        with self._building(outer.inside(after)) as inner:
+        with self.b.using(outer.inside(after)) as inner:
             inner.op(loop.Yield, _values(step(self._like(state, after.arguments))))
         return self._like(state, op.outputs)
 
@@ -141,7 +146,7 @@ class Steps:
         """One of two states. Unlike `select`, this computes only the one that is chosen."""
         outer, blocks = self.b.builder, (Block(), Block())
         for block, arm in zip(blocks, (then, otherwise), strict=True):
-            with self._building(outer.inside(block)) as inner:
+            with self.b.using(outer.inside(block)) as inner:
                 state = arm()
                 inner.op(loop.Yield, _values(state))
         types = [value.type for value in _values(state)]
@@ -156,15 +161,6 @@ class Steps:
 
     def _indices(self, at: Sequence[Position]) -> list[Value]:
         return [self.index(position).value for position in at]
-
-    @contextmanager
-    def _building(self, inner: Builder) -> Iterator[Builder]:
-        outer, self.b.builder = self.b.builder, inner
-        try:
-            with building(inner):
-                yield inner
-        finally:
-            self.b.builder = outer
 
     def _like(self, model: State, values: Sequence[Value]) -> State:
         """The inverse of `_values`, for a state with the structure and types of `model`."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects import affine, arith, builtin, cf, constants, linalg, reshaping, tensor
+from irkit.dialects import affine, arith, builtin, cf, constants, linalg, loop, reshaping, tensor
 from irkit.dialects import complex as complex_ops
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tf.expressions.body import Body
@@ -22,15 +23,16 @@ from irkit.dialects.tf.sizes import (
     broadcast,
     constant_array,
     equal,
+    if_zero,
     largest,
     product,
     replaced,
     shape_of,
     smallest,
 )
-from irkit.dialects.tf.sizing import RunTimeSizing, current, has_value, node_note
+from irkit.dialects.tf.sizing import RunTimeSizing, building, current, has_value, node_note
 from irkit.dialects.views import Slice
-from irkit.ir import DYNAMIC, Builder, Expr, TensorType, Type, Value
+from irkit.ir import DYNAMIC, Block, Builder, Expr, TensorType, Type, Value
 from irkit.ir.affine import dims
 from irkit.ir.elements import dtype_of, element_type_of, elements
 from irkit.ir.types import HALVES, ComplexType, element_of, f32, index
@@ -197,6 +199,12 @@ def _box(spans: Sequence[Span]) -> Slice:
     )
 
 
+def _settled(shape: Sizes, target: Sizes) -> tuple[Expr, ...]:
+    """`shape`, if none of its dynamic sizes stretches when it is broadcast to `target`."""
+    pairs = zip(shape, target[len(target) - len(shape) :], strict=True)
+    return tuple(old if isinstance(old, int) or equal(old, new) else new for old, new in pairs)
+
+
 def _usable(shape: Sizes) -> Sizes:
     if DYNAMIC in shape or not has_value(*shape):
         raise Unknown
@@ -329,7 +337,43 @@ class TensorBuilder:
     def map(self, function: Callable[..., Scalar], *inputs: Tensor) -> Tensor:
         """Apply a function to corresponding elements, with broadcasting."""
         shape = broadcast(*(x.shape for x in inputs))
-        return self.compute(shape, lambda at: function(*(x.broadcast_at(at) for x in inputs)))
+
+        def mapped(inputs: Sequence[Tensor]) -> Tensor:
+            return self.compute(shape, lambda at: function(*(x.broadcast_at(at) for x in inputs)))
+
+        settled = [_settled(x.shape, shape) for x in inputs]
+        pairs = list(zip(inputs, settled, strict=True))
+        if all(x.shape[-1:] == sizes[-1:] for x, sizes in pairs):
+            return mapped(inputs)
+        # Rows that may stretch cannot be read as vectors. They seldom do, so that case goes apart.
+        shortfalls = (
+            new - old for x, sizes in pairs for old, new in zip(x.shape, sizes, strict=True)
+        )
+        return self._if_zero(
+            sum(if_zero(shortfall, 0, 1) for shortfall in shortfalls),
+            lambda: mapped([Tensor(self, x.value, x.element, x.array, s) for x, s in pairs]),
+            lambda: mapped(inputs),
+        )
+
+    def _if_zero(self, test: Expr, *arms: Callable[[], Tensor]) -> Tensor:
+        outer, blocks = self.builder, (Block(), Block())
+        holds = outer.value(arith.CmpI, *affine.materialize_all(outer, [test, 0]), predicate="eq")
+        for block, arm in zip(blocks, arms, strict=True):
+            with self.using(outer.inside(block)) as inner:
+                result = arm()
+                inner.op(loop.Yield, result.value)
+        regions = {"then_region": blocks[0], "else_region": blocks[1]}
+        return result.updated(outer.value(loop.If, holds, **regions, outputs=[result.value.type]))
+
+    @contextmanager
+    def using(self, inner: Builder) -> Iterator[Builder]:
+        """Build in the body of a loop or a branch."""
+        outer, self.builder = self.builder, inner
+        try:
+            with building(inner):
+                yield inner
+        finally:
+            self.builder = outer
 
     def reduce(
         self,
