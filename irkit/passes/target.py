@@ -61,7 +61,7 @@ def target_of(op: Op) -> Target:
     if not owner:
         return named_target("host")
     given = from_attribute(owner.attributes[TARGET])
-    if not isinstance(given, dict) or given.get("isa") not in TARGETS:
+    if not isinstance(given, dict) or str(given.get("isa")) not in TARGETS:
         raise owner.error(f"'{TARGET}' must be a dictionary with an 'isa' of {', '.join(TARGETS)}")
     numbers = [field.name for field in fields(Target) if field.name != "isa"]
     for name, value in given.items():
