@@ -23,7 +23,7 @@ from irkit.dialects.views import Reshape
 from irkit.ir import DYNAMIC, Attribute, Block, Builder, Op, Value
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.symbols import symbols_of, unique_name
-from irkit.ir.types import UnrankedTensorType
+from irkit.ir.types import TensorType, UnrankedTensorType
 from irkit.passes.buffers import boundaries, control_flow  # noqa: F401  (register conversions)
 from irkit.passes.buffers.buffers import Buffers, buffer_type
 from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, returns_buffers
@@ -140,6 +140,7 @@ class OneShotBufferize(Pass):
         for function in root.walk(func.Func):
             signature = function.function_type
             types = [*signature.inputs, *(r.type for op in function.walk() for r in op.results)]
-            if any(buffer_type(type) is not type for type in (*types, *signature.results)):
+            types += signature.results
+            if any(isinstance(type, TensorType | UnrankedTensorType) for type in types):
                 _bufferize_function(function, globals)
         erase_dead(root.walk()[1:])
