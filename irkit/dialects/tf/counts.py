@@ -156,7 +156,7 @@ class HistogramFixedWidth(Primitive):
     result = Result(Integers)
 
     def infer(self) -> Sizes:
-        same(*shape_of(self.value_range, 1), 2, "numbers of given and needed limits")
+        same(shape_of(self.value_range, 1)[0], 2, "numbers of given and needed limits")
         require_natural(entry(self.nbins) - 1, "needs at least one bin")
         return [entry(self.nbins)]
 

@@ -31,7 +31,7 @@ from irkit.dialects.tf.sizes import (
     unknown,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import Operand, Operands, Results, Value
+from irkit.ir import Expr, Operand, Operands, Results, Value
 from irkit.ir.constraints import AnyTensor
 
 
@@ -106,7 +106,7 @@ class DynamicStitch(Primitive, SizeArithmetic):
         """This is how the gradient of a reduction sets the reduced sizes of a shape to 1."""
         if len(shape_of(self.result)) != 1:
             raise Unknown
-        merged = {}
+        merged: dict[int, Expr] = {}
         for rows, data in zip(self.indices, self.data, strict=True):
             merged.update(zip(static(entries_of(rows)), entries_of(data), strict=False))
         if sorted(merged) != list(range(len(merged))):

@@ -59,7 +59,7 @@ class ReverseSequence(Primitive):
 
     def infer(self) -> Sizes:
         shape = shape_of(self.input)
-        same(shape[self.axes[0]], *shape_of(self.seq_lengths, 1), "batch sizes")
+        same(shape[self.axes[0]], shape_of(self.seq_lengths, 1)[0], "batch sizes")
         return shape
 
     def lower(self, b: TensorBuilder) -> Tensor:

@@ -19,6 +19,7 @@ from irkit.dialects.tf.expressions import (
     minimum,
     select,
 )
+from irkit.dialects.tf.expressions.sequential import is_short
 from irkit.dialects.tf.sizes import Sizes, axis_in, integer, replaced, shape_of
 from irkit.dialects.tf.types import Floats, Numbers
 from irkit.ir import Attr, Expr, Operand, Type, kinds
@@ -43,8 +44,8 @@ class Scan(Primitive):
         axis = axis_in(integer(self.axis), x.rank)
         if 0 in x.shape:
             return x
-        is_innermost = all(size == 1 for size in x.shape[axis + 1 :])
-        return self._by_elements(x, axis) if is_innermost else self._by_slices(x, axis)
+        scan = self._by_elements if is_short(x.shape[axis + 1 :]) else self._by_slices
+        return scan(x, axis)
 
     @property
     def _accumulator(self) -> Type:

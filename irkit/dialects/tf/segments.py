@@ -28,12 +28,9 @@ from irkit.dialects.tf.sizes import (
     shape_of,
     unknown,
 )
-from irkit.dialects.tf.types import Integers, Numbers, is_integer
-from irkit.ir import Expr, Operand, Type, Value
-from irkit.ir.elements import dtype_of
-from irkit.ir.types import IntegerType, bf16, i32, index
-
-_BFLOAT16_MAX = float.fromhex("0x1.fep127")  # which `np.finfo` does not know
+from irkit.dialects.tf.types import Integers, Numbers, finite_range, is_integer
+from irkit.ir import Expr, Operand, Value
+from irkit.ir.types import IntegerType, i32, index
 
 
 def segment_count(ids: Value) -> Expr:
@@ -58,14 +55,6 @@ def averaged(total: Scalar, size: Scalar) -> Scalar:
     """The quotient, or zero for an empty segment. A narrow integer type may not hold the size."""
     wide = IntegerType(64, total.type.sign) if isinstance(total.type, IntegerType) else total.type
     return (total.cast(wide) / maximum(size, 1).cast(wide)).cast(total.type)
-
-
-def _finite_range(element: Type) -> tuple[float, float]:
-    if element is bf16:
-        return -_BFLOAT16_MAX, _BFLOAT16_MAX
-    if is_integer(element):
-        return np.iinfo(dtype_of(element)).min, np.iinfo(dtype_of(element)).max
-    return float(np.finfo(dtype_of(element)).min), float(np.finfo(dtype_of(element)).max)
 
 
 class Segmented(Primitive):
@@ -126,7 +115,7 @@ class SortedExtreme(Sorted):
     is_maximum: ClassVar[bool]
 
     def combined(self, shape: Sizes, ids: Tensor, data: Tensor) -> Tensor:
-        ends = _finite_range(self.element) if is_integer(self.element) else (-math.inf, math.inf)
+        ends = finite_range(self.element) if is_integer(self.element) else (-math.inf, math.inf)
         start = data.b.full(shape, ends[not self.is_maximum], self.element)
         extremes = scatter(start, [ids], data, maximum if self.is_maximum else minimum)
         sizes = segment_sizes(ids, shape[0])
@@ -178,7 +167,7 @@ class UnsortedSegmentMin(Unsorted):
     """The smallest of each segment's elements and the type's largest finite number."""
 
     def combined(self, shape: Sizes, ids: Tensor, data: Tensor) -> Tensor:
-        start = data.b.full(shape, _finite_range(self.element)[1], self.element)
+        start = data.b.full(shape, finite_range(self.element)[1], self.element)
         return scatter(start, [ids], data, minimum)
 
 
@@ -187,7 +176,7 @@ class UnsortedSegmentMax(Unsorted):
     """The largest of each segment's elements and the type's lowest finite number."""
 
     def combined(self, shape: Sizes, ids: Tensor, data: Tensor) -> Tensor:
-        start = data.b.full(shape, _finite_range(self.element)[0], self.element)
+        start = data.b.full(shape, finite_range(self.element)[0], self.element)
         return scatter(start, [ids], data, maximum)
 
 

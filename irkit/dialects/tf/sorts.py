@@ -117,7 +117,7 @@ class TopTest(Primitive):
         raise NotImplementedError
 
     def infer(self) -> Sizes:
-        return [same(shape_of(self.predictions, 2)[0], *shape_of(self.targets, 1), "batch sizes")]
+        return [same(shape_of(self.predictions, 2)[0], shape_of(self.targets, 1)[0], "batch sizes")]
 
     def lower(self, b: TensorBuilder) -> Tensor:
         scores, targets, k = b.tensor(self.predictions), b.tensor(self.targets), self.count

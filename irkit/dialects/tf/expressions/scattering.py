@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from irkit.dialects.tf.expressions.scalars import Scalar, maximum
-from irkit.dialects.tf.expressions.sequential import Steps
+from irkit.dialects.tf.expressions.sequential import Steps, is_short
 from irkit.dialects.tf.expressions.tensors import Point, Tensor
 from irkit.dialects.tf.sizes import Sizes, static
 from irkit.ir import Expr
@@ -37,10 +37,15 @@ def scatter(into: Tensor, positions: Sequence[Tensor], updates: Tensor, combine:
     rest = into.shape[depth:]
     batch = positions[0].shape if positions else updates.shape[: updates.rank - into.rank]
 
-    def update_element(into: Tensor, at: Point, target: Sequence[Scalar]) -> Tensor:
-        zeros = [0] * len(rest)
-        update = s.read(updates, *[*at, *zeros][: updates.rank])
-        return s.write(into, [*target, *zeros], combine(s.read(into, *target, *zeros), update))
+    def update_elements(into: Tensor, at: Point, target: Sequence[Scalar]) -> Tensor:
+        def update(within: Point, into: Tensor) -> Tensor:
+            old, new = (
+                s.read(into, *target, *within),
+                s.read(updates, *(at + within)[: updates.rank]),
+            )
+            return s.write(into, [*target, *within], combine(old, new))
+
+        return s.repeat_over(rest, into, update)
 
     def update_slice(into: Tensor, at: Point, target: Sequence[Scalar]) -> Tensor:
         old, new = _slice_at(s, into, target), _slice_at(s, updates, at[: updates.rank])
@@ -54,7 +59,7 @@ def scatter(into: Tensor, positions: Sequence[Tensor], updates: Tensor, combine:
         target = [s.read(column, *at).cast(index) for column in positions]
         tests = [(i >= 0) & (i < s.index(n)) for i, n in zip(target, into.shape, strict=False)]
         is_inside = functools.reduce(operator.and_, tests, s.constant(True, i1))
-        update = update_element if all(size == 1 for size in rest) else update_slice
+        update = update_elements if is_short(rest) else update_slice
         return s.when(is_inside, into, lambda into: update(into, at, target))
 
     return s.repeat_over(batch, into, step)

@@ -21,6 +21,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from irkit.dialects import affine, loop, tensor
 from irkit.dialects.tf.expressions.scalars import Scalar
 from irkit.dialects.tf.expressions.tensors import Tensor, TensorBuilder
+from irkit.dialects.tf.sizes import product
 from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Expr, Type, Value
 from irkit.ir.affine import variable
