@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from irkit.dialects import func, memref, shapes, tensor
+from irkit.dialects import func, loop, memref, shapes, tensor
 from irkit.dialects.views import Reshape, Slice, View
 from irkit.ir import DYNAMIC, Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
 from irkit.ir.affine import variable
@@ -37,6 +37,15 @@ def dense_copy(b: Builder, buffer: Value) -> Value:
     copy = memref.alloc(b, shapes.sizes_of(b, buffer), buffer.shaped_type.element)
     b.op(memref.Copy, buffer, copy)
     return copy
+
+
+def _fork_between(first: Op, second: Op) -> Op | None:
+    """The branch that has the two ops in different arms, if there is one."""
+    arms = {op.parent_op: op.parent for op in (first, *first.ancestors())}
+    for op in (second, *second.ancestors()):
+        if isinstance(op.parent_op, loop.If) and arms.get(op.parent_op, op.parent) is not op.parent:
+            return op.parent_op
+    return None
 
 
 class Buffers:
@@ -121,6 +130,8 @@ class Buffers:
         return not all(self._is_harmless(op, dest, tenant, user) for tenant, user in uses)
 
     def _is_harmless(self, op: Op, dest: Value, tenant: Value, user: Op) -> bool:
+        if (fork := _fork_between(op, user)) and not self.timeline.repeating_loop(tenant, fork):
+            return True
         if tenant.users[user] > 1:
             return False
         if user is op:

@@ -42,12 +42,18 @@ def _receive(
 
 
 def _convert_block(b: Builder, old: Block, entry: Homes, exit: Homes, buffers: Buffers) -> Block:
+    return _end_block(_start_block(b, old, entry, buffers), old.terminator, exit, buffers)
+
+
+def _start_block(b: Builder, old: Block, entry: Homes, buffers: Buffers) -> Builder:
     new = Block(buffer_type(value.type) for value in _travellers(old.arguments, entry))
     b = b.inside(new)
     buffers.bind_all(old.arguments, _receive(old.arguments, entry, new.arguments, buffers))
     bufferize_ops(b, old.without_terminator(), buffers)
+    return b
 
-    end = old.terminator
+
+def _end_block(b: Builder, end: Op, exit: Homes, buffers: Buffers) -> Block:
     passed = buffers.hand_over(b, _travellers(end.operands, exit))
     moves = [
         (buffers[value], home)
@@ -59,7 +65,7 @@ def _convert_block(b: Builder, old: Block, entry: Homes, exit: Homes, buffers: B
     for source, (_, home) in zip(staged, moves, strict=True):
         b.op(memref.Copy, source, home)
     b.insert(type(end)(passed, (), end.attributes))
-    return new
+    return b.block
 
 
 def _starting(b: Builder, inits: Sequence[Value], homes: Homes, buffers: Buffers) -> list[Value]:
@@ -94,8 +100,16 @@ def _for(op: loop.For, b: Builder, buffers: Buffers) -> Sequence[Value]:
 
 @bufferize.register
 def _if(op: loop.If, b: Builder, buffers: Buffers) -> Sequence[Value]:
-    homes = [_fresh(b, result) for result in op.results]
-    blocks = [_convert_block(b, region.block, [], homes, buffers) for region in op.regions]
+    """A tensor that both arms leave in the same buffer stays there."""
+    arms = [_start_block(b, region.block, [], buffers) for region in op.regions]
+    ends = [region.block.terminator for region in op.regions]
+    homes = [
+        first if is_tensor(result) and first is second else _fresh(b, result)
+        for result, first, second in zip(
+            op.results, buffers.all(ends[0].operands), buffers.all(ends[-1].operands), strict=True
+        )
+    ]
+    blocks = [_end_block(arm, end, homes, buffers) for arm, end in zip(arms, ends, strict=True)]
     return _rebuild(op, b, [buffers[op.condition]], blocks, homes, buffers)
 
 
