@@ -9,6 +9,8 @@ from irkit.ir.affine import as_variable
 
 ASSUMED_EXTENT = 240  # has many divisors, so that no tile size is preferred by accident
 
+MIN_ROWS_PER_ITEM = 16  # enough for a register tile and for the threads to share
+
 # A remainder of unknown size is taken in ever smaller tiles, each this many times smaller.
 REMAINDER_RATIO = 4
 
@@ -33,8 +35,18 @@ def extents_of(b: Builder, op: linalg.Structured) -> tuple[Expr, ...]:
 
 
 def extents_assumed(op: linalg.Structured) -> list[int]:
-    """The extents to plan for. A loop of unknown length is taken to be a fairly long one."""
-    return [ASSUMED_EXTENT if extent == DYNAMIC else max(extent, 1) for extent in op.extents]
+    """The extents to plan for. A loop of unknown length is taken to be a fairly long one, unless
+    it is a batch of large items: those must run well one at a time."""
+    extents = [ASSUMED_EXTENT if extent == DYNAMIC else max(extent, 1) for extent in op.extents]
+    return [1, *extents[1:]] if has_dynamic_batch(op) else extents
+
+
+def has_dynamic_batch(op: linalg.Structured) -> bool:
+    """Whether the first loop has an unknown length, and each iteration many rows of its own."""
+    if op.extents[:1] != (DYNAMIC,) or op.iterators[0] != linalg.PARALLEL:
+        return False
+    rows = [op.extents[loop] for loop in op.parallel_loops[1:-1]]
+    return DYNAMIC in rows or math.prod(rows) >= MIN_ROWS_PER_ITEM
 
 
 def upper_bound(size: Expr) -> int | None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irkit.dialects import linalg
-from irkit.ir.affine import ceildiv
-from irkit.ir.types import byte_width
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.ir.affine import ceildiv, dims_in
+from irkit.ir.types import byte_width, element_of
+from irkit.passes.linalg.extents import extents_assumed, has_dynamic_batch
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.registers import Tile
 from irkit.passes.schedule.vectors import depends_on, read_inputs
@@ -17,6 +17,9 @@ from irkit.passes.target import Target
 # scalar operations, in vectors, in several times that.
 MIN_PARALLEL_WORK = 200_000
 
+# A batch of unknown size gets threads if one of this size would.
+ASSUMED_BATCH = 8
+
 # What moving one element counts for, beside one operation on it.
 ACCESS_WORK = 4
 
@@ -25,6 +28,9 @@ TASKS_PER_THREAD = 16
 
 # The share of the L2 cache for the panels of a product; the rest is for what streams through.
 PANEL_SHARE = 0.5
+
+# Rows that take no more than this share can stay while the panels pass by.
+ROW_SHARE = 0.5
 
 # A single panel may take this share, rather than have its reduction cut up.
 LONE_PANEL_SHARE = 0.75
@@ -36,6 +42,7 @@ MAX_WAITING_ROWS = 256
 def threads_for(ops: Sequence[linalg.Structured], target: Target) -> int:
     work = sum(
         math.prod(extents_assumed(op))
+        * (ASSUMED_BATCH if has_dynamic_batch(op) else 1)
         * (len(op.children()) + (0 if op.reduction_loops else ACCESS_WORK * len(op.operands)))
         for op in ops
     )
@@ -54,6 +61,8 @@ def even_tasks(op: linalg.Structured, granules: dict[int, int], threads: int) ->
         if budget < steps[loop]:
             sizes[loop] = _near_divisor(steps[loop], budget) * granules[loop]
         budget = max(budget // steps[loop], 1)
+    if has_dynamic_batch(op):
+        sizes[0] = 1
     return [Level(PARALLEL, tuple(sizes), tuple(granules))]
 
 
@@ -91,10 +100,14 @@ def product_tasks(
     row_loops = [i for i in others if i not in batch_loops]
     batches, rows = (math.prod(extents[i] for i in loops) for loops in (batch_loops, row_loops))
 
+    row_bytes = sum(_bytes(op, i) for i in read_inputs(op) if i != panel_input)
+
     # Threads that divide the panels each read all rows, and the other way round: divide the larger.
     blocks = ceildiv(panels, max(int(target.l2_bytes * PANEL_SHARE) // panel_bytes, 1))
-    if batches < threads and (blocks > 1 or packs_in_task or _is_largest_input(op, panel_input)):
+    if batches < threads and (blocks > 1 or packs_in_task or _bytes(op, panel_input) >= row_bytes):
         blocks = min(ceildiv(blocks, threads) * threads, panels)
+    if not packs_in_task and blocks > 1 and row_bytes <= target.l2_bytes * ROW_SHARE:
+        blocks = panels  # the rows stay in the cache instead, and leave room to prefetch a panel
     sizes = [0 if i in op.reduction_loops else size for i, size in enumerate(tile.sizes)]
     sizes[lane_loop] = ceildiv(panels, blocks) * width
 
@@ -117,9 +130,10 @@ def product_tasks(
     return ProductTasks(tasks, _reduction_blocks(op, pieces) if is_too_long else None)
 
 
-def _is_largest_input(op: linalg.Structured, position: int) -> bool:
-    shaped = [i for i in read_inputs(op) if op.maps[i].results]
-    return position == max(shaped, key=lambda i: op.inputs[i].shaped_type.size)
+def _bytes(op: linalg.Structured, position: int) -> int:
+    extents, loops = extents_assumed(op), map(dims_in, op.maps[position].results)
+    elements = math.prod(sum(extents[i] - 1 for i in axis) + 1 for axis in loops)
+    return elements * byte_width(element_of(op.inputs[position].type))
 
 
 def _reduction_blocks(op: linalg.Structured, pieces: int) -> Level:

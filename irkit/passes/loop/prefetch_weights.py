@@ -1,0 +1,128 @@
+"""`prefetch-weights`: fetch the next block of a kernel's weights while this one is in use.
+
+A product passes many tiles of rows over one block of its weights. Left alone, the first tile waits
+for the whole block to come from main memory, and the memory then idles during all the others.
+
+    loop.parallel (%block, %rows) ... {
+      loop.for %k ... {
+        %w = vector.transfer_read %weights[%block, %k, 0]
+
+gains a `memref.prefetch` beside the read. It moves through the next block many times more slowly
+than the read moves through this one, and each tile of rows takes over where the last left off.
+"""
+
+import math
+from dataclasses import dataclass
+
+from irkit.dialects import affine, conventions, func, loop, memref, vector
+from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
+from irkit.ir.affine import ceildiv, known_divisor, substitute, variable, variables
+from irkit.ir.types import byte_width
+from irkit.passes.linalg.extents import upper_bound
+from irkit.rewrite import Pass, register_pass
+
+# Fewer bytes arrive too quickly for the wait to matter.
+MIN_WEIGHT_BYTES = 256 * 1024
+
+INTO_L2 = 2  # as a locality hint
+
+
+@dataclass(frozen=True)
+class _Read:
+    """Where a read lies in dense weights, counted in elements."""
+
+    weights: Value
+    block_start: Expr
+    block_size: int
+    within_block: Expr
+
+
+def _locate(read: vector.TransferRead) -> _Read | None:
+    views: list[memref.SubView] = []
+    weights = read.base
+    while view := weights.defined_by(memref.SubView):
+        views.insert(0, view)
+        weights = view.source
+    if not views or not _is_large_constant(weights):
+        return None
+    steps = [(view.source, view.slice.offsets) for view in views]
+    steps.append((read.base, tuple(map(affine.expr_of, read.indices))))
+    if any(DYNAMIC in memref.type_of(source).strides for source, _ in steps):
+        return None
+    start, *inner = (
+        sum(at * stride for at, stride in zip(offsets, memref.type_of(source).strides, strict=True))
+        for source, offsets in steps
+    )
+    sizes = [_largest(size) for size in views[0].slice.sizes]
+    return _Read(weights, start, math.prod(sizes), sum(inner)) if all(sizes) else None
+
+
+def _is_large_constant(value: Value) -> bool:
+    kernel, type = value.owner.parent_op, memref.type_of(value)
+    if not isinstance(kernel, func.Func) or value not in kernel.arguments or type.layout:
+        return False
+    is_constant = conventions.CONSTANT in kernel.argument_attributes(value.index)
+    return is_constant and type.size * byte_width(type.element) >= MIN_WEIGHT_BYTES
+
+
+def _largest(size: Expr) -> int:
+    """The most that the size of a tile can be, or 0 if that is not known."""
+    bounds = {term: upper_bound(variable(term)) for term in variables(size)}
+    return 0 if None in bounds.values() else int(substitute(size, bounds))
+
+
+def _passes_over_block(read: Op, place: _Read) -> tuple[Expr, int]:
+    """Which pass over the block the read is part of, and how many passes there are."""
+    choosing, moving = set(variables(place.block_start)), set(variables(place.within_block))
+    number: Expr = 0
+    count = 1
+    for outer in read.ancestors():
+        if isinstance(outer, loop.CountedLoop):
+            for counter, bounds in reversed(
+                list(zip(outer.induction_variables, outer.ranges, strict=True))
+            ):
+                if counter in choosing:
+                    return number, count
+                lower, upper, step = bounds
+                if (
+                    counter not in moving
+                    and lower == 0
+                    and isinstance(trips := ceildiv(upper, step), int)
+                ):
+                    number, count = number + variable(counter) // step * count, count * trips
+    return 0, 1
+
+
+def _prefetch_beside(read: vector.TransferRead, place: _Read) -> None:
+    number, count = _passes_over_block(read, place)
+    # Shares of the block that keep every address a whole number of elements.
+    grain = math.gcd(known_divisor(place.within_block), place.block_size)
+    shares = max(n for n in range(1, max(min(count, grain), 1) + 1) if grain % n == 0)
+    if shares == 1:
+        return
+    b, type = Builder.before(read), memref.type_of(place.weights)
+    all_axes = (tuple(range(type.rank)),)
+    flat = b.value(
+        memref.CollapseShape,
+        place.weights,
+        reassociation=all_axes,
+        result=type.with_shape([type.size]),
+    )
+    share_start = (
+        place.block_start + place.block_size + number % shares * (place.block_size // shares)
+    )
+    at = affine.materialize(b, share_start + place.within_block // shares)
+    b.op(memref.Prefetch, flat, [at], is_write=False, locality=INTO_L2, is_data=True)
+
+
+@register_pass("prefetch-weights")
+class PrefetchWeights(Pass):
+    """Overlap the loading of large constant inputs of kernels with the arithmetic on them."""
+
+    def run(self, root: Op) -> None:
+        for reduction in root.walk(loop.For):
+            reads = (op for op in reduction.body.block if isinstance(op, vector.TransferRead))
+            for read in reads if reduction.inits else ():
+                if isinstance(read.base.type, MemRefType) and (place := _locate(read)):
+                    _prefetch_beside(read, place)
+                    break
