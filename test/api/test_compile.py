@@ -112,3 +112,13 @@ def test_run_fails_when_the_check_does(path, monkeypatch, capsys):
 )
 def test_what_a_check_accepts(got, is_acceptable):
     assert difference(got, np.float32([1, np.nan, np.inf])).is_acceptable == is_acceptable
+
+
+def test_run_checks_a_buffer_that_is_stored_to(tmp_path, capsys):
+    (tmp_path / "copy.mlir").write_text("""
+        func.func @main(%from: memref<4xf32>, %to: memref<4xf32>) {
+          linalg.copy ins(%from : memref<4xf32>) outs(%to : memref<4xf32>)
+          return
+        }""")
+    assert run.main([str(tmp_path / "copy.mlir"), "--check"]) == 0
+    assert "check input_1: ok" in capsys.readouterr().out
