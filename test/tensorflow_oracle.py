@@ -29,3 +29,13 @@ def assert_matches(got, want, message=""):
         np.testing.assert_allclose(got, want, tolerance, floor, err_msg=message)
     else:
         np.testing.assert_array_equal(got, want, err_msg=message)
+
+
+def exported_results(graph_def, arrays, count):
+    """Run a graph that irkit wrote: its inputs are its first nodes, and its results the last."""
+    names = [f"{node.name}:0" for node in graph_def.node]
+    config = tf.compat.v1.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True  # it changes edge cases
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
+        tf.import_graph_def(graph_def, name="")
+        return session.run(names[len(names) - count :], dict(zip(names, arrays, strict=False)))

@@ -81,6 +81,17 @@ def mlir_to_c(request: Request) -> str:
     return emit_c(request.module()).text
 
 
+@register_translation("mlir-to-graphdef")
+def mlir_to_graph_def(request: Request) -> str | bytes:
+    """The tf dialect to a GraphDef: text, or binary if the output's name ends in .pb."""
+    from irkit.frontend.export import export_graph_def
+
+    graph_def = export_graph_def(request.module())
+    if str(request.options.output).endswith(".pb"):
+        return bytes(graph_def.SerializeToString(deterministic=True))
+    return str(graph_def)
+
+
 @register_translation("export-upstream")
 def export_upstream(request: Request) -> str:
     """IR to the text that mlir-opt reads."""

@@ -1,0 +1,212 @@
+"""The entry function becomes the graph. Other functions and regions go into its library."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import singledispatchmethod
+from typing import Any
+
+from irkit.dialects import arith, conventions, func, tensor, tf
+from irkit.dialects.tf.control import Branching, IfRegion, WhileRegion
+from irkit.frontend.export.nodes import Edge, Nodes, Order
+from irkit.frontend.export.protos import content_of, shape_for, tensor_dtype
+from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.protos import Proto, op_definition
+from irkit.ir import Attribute, Block, CompileError, Op, Value
+from irkit.ir.attributes import from_attribute
+from irkit.ir.location import UNKNOWN
+from irkit.ir.symbols import symbols_of, unique_name
+from irkit.ir.traits import Effect
+
+
+def export_graph_def(module: Op) -> Proto:
+    """A GraphDef with a placeholder for each argument of `@main`, and a node for each result."""
+    library = _Library(module)
+    main = library.entry_point()
+    nodes = Nodes(library.graph_def.node, in_function=False)
+    scope, results = _Scope(library, nodes), main.body.block.terminator.operands
+    inputs = [_name(main.argument_attributes(i), f"input{i}") for i in range(len(main.arguments))]
+    outputs = [_name(main.result_attributes(i), f"output{i}") for i in range(len(results))]
+    with _exporting(main):
+        for name, value in zip(inputs, main.arguments, strict=True):
+            dtypes, shape = [tensor_dtype(value.type)], {"shape": shape_for(value.type)}
+            (scope.edges[value],) = nodes.add(nodes.claim(name), "Placeholder", [], dtypes, shape)
+        outputs = list(map(nodes.claim, outputs))
+        for name, edge in zip(outputs, scope.run(main.body.block), strict=True):
+            nodes.add(name, "Identity", [edge], [edge.dtype], {}, Order.AFTER_EFFECTS)
+    return library.graph_def
+
+
+def _name(attributes: dict[str, Attribute], default: str) -> str:
+    given = attributes.get(conventions.NAME)
+    return str(from_attribute(given)) if given else default
+
+
+@contextmanager
+def _exporting(op: Op) -> Iterator[None]:
+    """Give the op as the place of an error that has none."""
+    try:
+        yield
+    except CompileError as error:
+        if error.diagnostic.location != UNKNOWN or "cannot be exported" in str(error):
+            raise
+        raise op.error(f"cannot be exported: {error.diagnostic.message}") from None
+
+
+class _Library:
+    """The GraphDef, and the functions that it has so far."""
+
+    def __init__(self, module: Op) -> None:
+        tensorflow = load_tensorflow()
+        self.graph_def = tensorflow.compat.v1.GraphDef()
+        self.graph_def.versions.producer = tensorflow.version.GRAPH_DEF_VERSION
+        self.module, self.symbols = module, symbols_of(module)
+        self._names: dict[Block, str] = {}
+        self._effects: dict[str, bool] = {}
+
+    def entry_point(self) -> func.Func:
+        public = [f for f in self.symbols.values() if isinstance(f, func.Func) and f.is_public]
+        main = self.symbols.get("main") or (public[0] if len(public) == 1 else None)
+        if not isinstance(main, func.Func):
+            raise self.module.error("needs a function @main, or only one public function")
+        _body(main)
+        return main
+
+    def has_effects(self, *functions: str) -> bool:
+        return any(self._effects.get(name, True) for name in functions)
+
+    def function(
+        self, hint: str, block: Block, captured: Sequence[Value] = (), passes_on: bool = False
+    ) -> str:
+        """A function of the block's arguments and of `captured`, which it may also return."""
+        if block in self._names:
+            return self._names[block]
+        stem = re.sub(r"\W", "_", f"irkit_{hint}", flags=re.ASCII)
+        name = self._names[block] = unique_name(stem, self._names.values())
+        function = self.graph_def.library.function.add(signature={"name": name})
+        signature, nodes = function.signature, Nodes(function.node_def, in_function=True)
+        scope = _Scope(self, nodes)
+        for value in *block.arguments, *captured:
+            edge = scope.edges[value] = Edge(nodes.claim("argument"), tensor_dtype(value.type))
+            signature.input_arg.add(name=edge.name, type=edge.dtype)
+        for edge in *scope.run(block), *map(scope.edge, captured if passes_on else ()):
+            result = signature.output_arg.add(name=nodes.claim("result"), type=edge.dtype)
+            function.ret[result.name] = edge.name
+        if nodes.last_effect:
+            signature.control_output.append("effects")
+            function.control_ret["effects"] = nodes.last_effect
+        signature.is_stateful = self._effects[name] = bool(nodes.last_effect)
+        return name
+
+
+def _body(function: func.Func) -> Block:
+    if len(function.body.blocks) != 1:
+        raise function.error("cannot be exported: its body must be one block")
+    return function.body.block
+
+
+class _Scope:
+    """Writes the ops of one block as the nodes of one graph or function."""
+
+    def __init__(self, library: _Library, nodes: Nodes) -> None:
+        self.library, self.nodes = library, nodes
+        self.edges: dict[Value, Edge] = {}
+
+    def run(self, block: Block) -> list[Edge]:
+        for op in list(block)[:-1]:
+            with _exporting(op):
+                self._export(op)
+        return list(map(self.edge, block.terminator.operands))
+
+    def edge(self, value: Value) -> Edge:
+        if value not in self.edges and (constant := value.defined_by(tf.Const)):
+            self._export(constant)  # it is outside this region
+        return self.edges[value]
+
+    def _add(
+        self,
+        op: Op,
+        kind: str,
+        operands: Sequence[Value],
+        attributes: dict[str, Any],
+        has_effects: bool = False,
+        passed_on: Sequence[Value] = (),
+    ) -> None:
+        name = self.nodes.claim(next(iter(op.location.nodes), kind))
+        dtypes = [tensor_dtype(value.type) for value in (*op.results, *passed_on)]
+        inputs = list(map(self.edge, operands))
+        order = Order.EFFECT if has_effects else Order.FREE
+        outputs = self.nodes.add(name, kind, inputs, dtypes, attributes, order)
+        self.edges.update(zip(op.results, outputs, strict=False))
+
+    @singledispatchmethod
+    def _export(self, op: Op) -> None:
+        dialect, _, kind = op.name.partition(".")
+        if dialect != "tf" or op.regions or (definition := op_definition(kind)) is None:
+            raise CompileError("TensorFlow has no such op")
+        attributes = {
+            declared.name: content_of(declared.type, op.attributes[declared.name])
+            for declared in definition.attr
+            if declared.name in op.attributes
+        }
+        operands = list(op.operands)
+        if kind == "Assert" and len(operands) == 1:  # it must have something to print
+            operands *= 2
+        if kind == "PlaceholderWithDefault":
+            attributes["shape"] = shape_for(op.results[0].type)
+        has_effects = definition.is_stateful or (
+            isinstance(op, tf.TFOp) and op.effect != Effect.NONE
+        )
+        self._add(op, kind, operands, attributes, has_effects)
+
+    @_export.register
+    def _(self, op: arith.Constant) -> None:
+        self._add(op, "Const", [], {"value": content_of("tensor", op.value)})
+
+    @_export.register
+    def _(self, op: tensor.Cast) -> None:
+        self._add(op, "EnsureShape", op.operands, {"shape": shape_for(op.result.type)})
+
+    @_export.register
+    def _(self, op: func.Call) -> None:
+        callee = self.library.symbols[op.callee]
+        assert isinstance(callee, func.Func)
+        name = self.library.function(op.callee, _body(callee))
+        has_effects = self.library.has_effects(name)
+        kind = "StatefulPartitionedCall" if has_effects else "PartitionedCall"
+        self._add(op, kind, op.operands, {"f": name}, has_effects)
+
+    @_export.register
+    def _(self, op: Branching) -> None:
+        captured = _captured(op)
+        names = [self.library.function("branch", block, captured) for block in op.blocks]
+        attributes: dict[str, Any] = {"output_shapes": [shape_for(r.type) for r in op.results]}
+        attributes |= {"branches": names, "then_branch": names[0], "else_branch": names[-1]}
+        has_effects, kind = (
+            self.library.has_effects(*names),
+            "If" if isinstance(op, IfRegion) else "Case",
+        )
+        kind = kind if has_effects else f"Stateless{kind}"
+        self._add(op, kind, [op.selector, *captured], attributes, has_effects)
+
+    @_export.register
+    def _(self, op: WhileRegion) -> None:
+        captured = _captured(op)
+        cond = self.library.function("condition", op.cond.block, captured)
+        body = self.library.function("body", op.body.block, captured, passes_on=True)
+        shapes = [shape_for(value.type) for value in (*op.body.block.arguments, *captured)]
+        attributes = {"cond": cond, "body": body, "output_shapes": shapes}
+        has_effects = self.library.has_effects(cond, body)
+        kind = "While" if has_effects else "StatelessWhile"
+        self._add(op, kind, [*op.inits, *captured], attributes, has_effects, passed_on=captured)
+
+
+def _captured(op: Op) -> list[Value]:
+    """What the regions use from outside. Constants are copied instead, so they stay constant."""
+    inner = [each for each in op.walk() if each is not op]
+    blocks = {each.parent for each in inner}
+    used = (value for each in inner for value in each.operands)
+    outside = (value for value in used if value.block not in blocks)
+    return [value for value in dict.fromkeys(outside) if not value.defined_by(tf.Const)]
