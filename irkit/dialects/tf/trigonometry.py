@@ -5,7 +5,7 @@ from math import inf
 from irkit.dialects import math
 from irkit.dialects.tf.base import tf_op
 from irkit.dialects.tf.elementwise import FloatBinary, FloatUnary
-from irkit.dialects.tf.expressions import Scalar, select
+from irkit.dialects.tf.expressions import Scalar, select, sines
 
 # The hyperbolic functions of a complex number are the circular ones, a quarter turn away.
 
@@ -48,7 +48,7 @@ class Sin(FloatUnary):
     """The sine."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return x.apply(math.Sin)
+        return sines.sin(x)
 
 
 @tf_op
@@ -56,7 +56,7 @@ class Cos(FloatUnary):
     """The cosine."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return x.apply(math.Cos)
+        return sines.cos(x)
 
 
 @tf_op

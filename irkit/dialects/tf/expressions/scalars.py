@@ -6,6 +6,7 @@ computed in single precision without a word about that in its expansion.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -332,3 +333,11 @@ def minimum(x: Scalar, y: ScalarLike) -> Scalar:
 
 def exp(x: Scalar) -> Scalar:
     return x.apply(math.Exp)
+
+
+def polynomial(x: Scalar, coefficients: Sequence[float]) -> Scalar:
+    """Horner's rule. The lowest power comes first."""
+    total = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        total = total * x + coefficient
+    return total
