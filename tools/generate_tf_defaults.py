@@ -24,7 +24,9 @@ def defaults_of(op: type[tf.TFOp]) -> dict[str, object]:
 
 
 def table_text() -> str:
-    rows = {op.__name__: defaults_of(op) for op in tf.dialect.ops.values()}
+    rows = {
+        op.__name__: defaults_of(op) for op in tf.dialect.ops.values() if op_definition(op.__name__)
+    }
     lines = [f'  "{name}": {json.dumps(row)}' for name, row in sorted(rows.items()) if row]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

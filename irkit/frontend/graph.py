@@ -34,6 +34,7 @@ class Node:
     proto: Proto
     inputs: Sequence[Port] = ()
     after: Sequence[str] = ()  # the nodes that must run first, though no value comes from them
+    functions: Sequence[str] = ()  # those of a loop or a branch that was recovered from dataflow
 
     def error(self, message: str) -> CompileError:
         return CompileError(message, NameLocation(self.name))

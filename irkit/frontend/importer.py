@@ -9,7 +9,10 @@ from typing import Any
 from irkit.dialects import conventions, func
 from irkit.dialects.builtin import Module
 from irkit.dialects.tf.base import materialize_constant
+from irkit.frontend.control_flow import convert_control_flow, is_control_flow
+from irkit.frontend.frames import functionalized
 from irkit.frontend.graph import Graph, Node, Port
+from irkit.frontend.lists import convert_list_or_frame_op, is_list_or_frame_op
 from irkit.frontend.model import Endpoint, Model, Signature
 from irkit.frontend.nodes import convert_node, is_supported
 from irkit.frontend.protos import Shape, element_type, tensor_type
@@ -52,7 +55,8 @@ def unsupported_ops(model: Model, signature: Signature) -> dict[str, str]:
     nodes = model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
     missing: dict[str, str] = {}
     for node in model.with_callees(nodes):
-        if not is_supported(node.op) and not model.callee(node):
+        is_known = is_supported(node.op) or is_control_flow(node.op) or is_list_or_frame_op(node.op)
+        if not is_known and not model.callee(node):
             missing.setdefault(node.op, node.name)
     return dict(sorted(missing.items()))
 
@@ -93,7 +97,7 @@ class _Importer:
     ) -> Block:
         block = Block(types)
         values = dict(zip(arguments, block.arguments, strict=True))
-        for node in graph.needed(results, set(arguments)):
+        for node in functionalized(self.model, graph, results, set(arguments)):
             with _blaming(node):
                 operands = [_lookup(values, port) for port in node.data_inputs]
                 b = Builder(block, location=NameLocation(node.name))
@@ -104,10 +108,17 @@ class _Importer:
 
     def _convert(self, b: Builder, node: Node, operands: list[Value]) -> Sequence[Value]:
         if name := self.model.callee(node):
-            return func.call(b, self._function(name, operands), operands).results
+            return self._call(b, name, operands)
+        if is_control_flow(node.op):
+            return convert_control_flow(b, self.model, node, operands, self._call)
+        if (results := convert_list_or_frame_op(b, node, operands)) is not None:
+            return results
         if not self.active and node.name in self.model.values:
             return [materialize_constant(b, elements(self.model.values[node.name]()))]
         return convert_node(b, node, operands)
+
+    def _call(self, b: Builder, name: str, operands: Sequence[Value]) -> Sequence[Value]:
+        return func.call(b, self._function(name, operands), operands).results
 
     def _function(self, name: str, operands: Sequence[Value]) -> func.Func:
         types = tuple(operand.type for operand in operands)

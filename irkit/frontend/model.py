@@ -60,6 +60,13 @@ class Model:
             self._functions[name] = Graph.of_function(self.library[name])
         return self._functions[name]
 
+    def add_function(self, name: str, graph: Graph) -> str:
+        """Keep a function that is not in the library, and return the name that it gets."""
+        while name in self._functions or name in self.library:
+            name += "_"
+        self._functions[name] = graph
+        return name
+
     def dtypes(self, node: Node) -> list[int]:
         """The type of each output of a node."""
         if node.op in self.library:

@@ -11,9 +11,9 @@ from irkit.dialects import tf
 from irkit.dialects.tf.base import materialize_constant
 from irkit.frontend.graph import Node
 from irkit.frontend.model import PLACEHOLDERS, VARIABLES
-from irkit.frontend.protos import attribute_of, element_type, elements_from
+from irkit.frontend.protos import attribute_of, elements_from, result_type
 from irkit.ir import Attribute, Builder, Value
-from irkit.ir.types import UnrankedTensorType, i32
+from irkit.ir.types import i32
 
 Converter: TypeAlias = Callable[[Builder, Node, Sequence[Value]], Sequence[Value]]
 
@@ -41,7 +41,7 @@ def _build(b: Builder, name: str, node: Node, operands: Sequence[Value]) -> Sequ
     if issubclass(cls, tf.identities.Passthrough | tf.identities.IdentityN):
         types = [operand.type for operand in operands]  # the node's own may be that of a handle
     else:
-        types = [UnrankedTensorType(element_type(dtype)) for dtype in node.dtypes]
+        types = list(map(result_type, node.dtypes))
     op = b.insert(cls(operands, types, _attributes(node)))
     op.declaration.verify(op)
     op.verify()

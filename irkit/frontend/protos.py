@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irkit.dialects.tf.identities import SHAPE
+from irkit.dialects.tf.variants import VARIANT
 from irkit.frontend.loading import load_tensorflow
 from irkit.ir import DYNAMIC, Attribute, CompileError, TensorType, Type
 from irkit.ir.attributes import ArrayAttr, FloatAttr, SymbolRefAttr, TypeAttr, to_attribute
-from irkit.ir.elements import ElementsAttr, element_type_of, elements
+from irkit.ir.elements import ElementsAttr, dtype_of, element_type_of, elements
 from irkit.ir.types import UnrankedTensorType, f32
 
 Proto: TypeAlias = Any
@@ -37,6 +38,10 @@ def dtype_name(dtype: int) -> str:
 @functools.cache
 def element_type(dtype: int) -> Type:
     known = load_tensorflow().as_dtype(dtype).base_dtype
+    if known.name == "variant":
+        return VARIANT
+    if known.is_quantized:  # plain integers, as the ranges that they stand for are other tensors
+        return element_type_of(np.dtype(known.as_numpy_dtype)[0])
     if not (known.is_bool or known.is_integer or known.is_floating or known.is_complex):
         raise CompileError(f"tensors of type {known.name} are not supported")
     return element_type_of(np.dtype(known.as_numpy_dtype))
@@ -52,6 +57,12 @@ def tensor_type(shape: Shape, element: Type) -> Type:
     return TensorType(tuple(DYNAMIC if size is None else int(size) for size in shape), element)
 
 
+def result_type(dtype: int) -> Type:
+    """What is known of a tensor from its element type alone."""
+    element = element_type(dtype)
+    return tensor_type(() if element is VARIANT else None, element)
+
+
 def array_from(proto: Proto) -> NDArray[Any]:
     tf = load_tensorflow()
     try:
@@ -64,8 +75,8 @@ def array_from(proto: Proto) -> NDArray[Any]:
 
 
 def elements_from(proto: Proto) -> ElementsAttr:
-    element_type(proto.dtype)
-    return elements(array_from(proto))
+    dtype = dtype_of(element_type(proto.dtype))
+    return elements(array_from(proto).view(dtype))
 
 
 def attribute_of(value: Proto) -> Attribute:

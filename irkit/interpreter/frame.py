@@ -6,6 +6,7 @@ A failure that NumPy or a semantics function reports as a `ValueError`, an `Inde
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -136,6 +137,8 @@ class Frame(dict[Value, Array]):
 
 
 def semantics_of(cls: type[Op]) -> Semantics | None:
+    if cls.__module__.startswith("irkit.dialects.tf."):
+        importlib.import_module("irkit.interpreter.tf")  # a program without tf ops never pays
     if known := next((_registered[base] for base in cls.__mro__ if base in _registered), None):
         return known
     if Trait.CONSTANT in cls.traits:

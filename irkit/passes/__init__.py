@@ -16,6 +16,7 @@ _MODULES = {
     "linalg-fold-unit-extent-dims": "linalg.fold_unit_extent_dims",
     "linalg-fuse-elementwise-ops": "linalg.fuse_elementwise_ops",
     "linalg-collapse-loops": "linalg.collapse_loops",
+    "linalg-detensorize": "linalg.detensorize",
     "linalg-interchange": "linalg.interchange",
     "linalg-tile": "linalg.tile",
     "linalg-vectorize": "linalg.vectorize",

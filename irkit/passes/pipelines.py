@@ -41,7 +41,11 @@ class LowerToC(Pipeline):
             "linalg-lift-products",
         )
         structured = _named(
-            "convert-tf-to-linalg", "convert-complex-to-standard", "canonicalize", "cse"
+            "convert-tf-to-linalg",
+            "linalg-detensorize",
+            "convert-complex-to-standard",
+            "canonicalize",
+            "cse",
         )
         fusion = _named(
             "linalg-fold-unit-extent-dims",

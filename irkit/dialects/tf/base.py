@@ -128,7 +128,7 @@ class TFOp(Op):
             with self.reporting(), building(b) as sizing:
                 return self._expand_sized(b, sizing)
         except Unknown:
-            raise self._underspecified() from None
+            raise self.underspecified() from None
 
     def _expand_sized(self, b: Builder, sizing: RunTimeSizing) -> Sequence[Value]:
         for result, shape in zip(self.results, self.result_shapes(), strict=True):
@@ -148,7 +148,7 @@ class TFOp(Op):
             if element_of(value.type) not in LOWERED_ELEMENTS:
                 raise self.error(f"on elements of type {element_of(value.type)} is not supported")
 
-    def _underspecified(self) -> Underspecified:
+    def underspecified(self) -> Underspecified:
         steering = {name: v for name, v in self.parameters.items() if not _is_known(v)}
         needs = [f"the value of '{name}'" for name in steering]
         if not all(map(is_static, self.operands)) or not needs:

@@ -102,6 +102,13 @@ class Buffers:
             b.op(memref.Copy, buffer, fresh)
         return fresh
 
+    def surrendered(self, b: Builder, loop: Op, init: Value) -> Value:
+        """A buffer with the contents of `init`, for a loop to own and perhaps free."""
+        buffer = self[init]
+        if self._is_still_read(loop, init, memref.root_buffer(buffer)):
+            return dense_copy(b, buffer)
+        return self.hand_over(b, [init])[0]
+
     def hand_over(self, b: Builder, values: Sequence[Value]) -> list[Value]:
         """What the end of a block passes on for `values`: each tensor in a buffer of its own."""
         given: set[Value] = set()

@@ -68,9 +68,11 @@ def _end_block(b: Builder, end: Op, exit: Homes, buffers: Buffers) -> Block:
     return b.block
 
 
-def _starting(b: Builder, inits: Sequence[Value], homes: Homes, buffers: Buffers) -> list[Value]:
+def _starting(
+    b: Builder, op: Op, inits: Sequence[Value], homes: Homes, buffers: Buffers
+) -> list[Value]:
     return [
-        dense_copy(b, buffers[init]) if is_tensor(init) else buffers[init]
+        buffers.surrendered(b, op, init) if is_tensor(init) else buffers[init]
         for init in _travellers(inits, homes)
     ]
 
@@ -92,7 +94,7 @@ def _for(op: loop.For, b: Builder, buffers: Buffers) -> Sequence[Value]:
     homes = [_claim(b, op, *each, buffers) for each in zip(op.inits, keeps_size, strict=True)]
     operands = [
         *buffers.all([op.lower, op.upper, op.step]),
-        *_starting(b, op.inits, homes, buffers),
+        *_starting(b, op, op.inits, homes, buffers),
     ]
     body = _convert_block(b, op.body.block, [None, *homes], homes, buffers)
     return _rebuild(op, b, operands, [body], homes, buffers)
@@ -129,7 +131,7 @@ def _while(op: loop.While, b: Builder, buffers: Buffers) -> Sequence[Value]:
         if position is not None:
             second[position] = first[-1]
     homes = [second.get(result.index) or _fresh(b, result) for result in op.results]
-    operands = _starting(b, op.inits, first, buffers)
+    operands = _starting(b, op, op.inits, first, buffers)
     blocks = [
         _convert_block(b, before, first, [None, *homes], buffers),
         _convert_block(b, after, homes, first, buffers),

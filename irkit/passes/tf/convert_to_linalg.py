@@ -13,12 +13,17 @@ from collections.abc import Sequence
 from irkit.dialects import builtin, conventions, func, tf
 from irkit.dialects.tf.base import Underspecified
 from irkit.dialects.tf.casts import fitted
+from irkit.dialects.tf.control import ControlFlow, WhileRegion
 from irkit.dialects.tf.expressions import signless
-from irkit.dialects.tf.sizing import RunTimeSizing
-from irkit.ir import Attribute, Block, Builder, Op, Type
+from irkit.dialects.tf.sizing import RunTimeSizing, Unknown, building
+from irkit.dialects.tf.variants import VariantOp
+from irkit.ir import Attribute, Block, Builder, Op, Type, Value
 from irkit.ir.attributes import TypeAttr, from_attribute
 from irkit.ir.registry import dialect_of
 from irkit.ir.types import FunctionType, UnrankedTensorType, element_of
+from irkit.passes.tf.lowering.control_flow import ControlFlowLowering, hoist_limits
+from irkit.passes.tf.lowering.values import Values
+from irkit.passes.tf.lowering.variants import lower_variant_op
 from irkit.rewrite import Pass, Rewriter, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -57,26 +62,63 @@ def _check(function: func.Func) -> None:
 
 
 def _expand_all(function: func.Func) -> None:
+    for loop in function.walk(WhileRegion):
+        hoist_limits(loop)
+    with RunTimeSizing(Builder(Block())).in_force() as sizing:
+        expansion = _Expansion(Values(function, sizing))
+        expansion.expand(function.children())
+    expansion.finish()
+
+
+class _Expansion:
     """Expanded ops stay until the end, since later ones look at them to find their parameters."""
-    pending, expanded = function.walk(tf.TFOp)[::-1], []
-    with RunTimeSizing(Builder(Block())).in_force():
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.expanded: list[tuple[Op, Sequence[Value]]] = []
+
+    def expand(self, ops: Sequence[Op]) -> None:
+        pending = list(reversed(ops))
         while pending:
             op = pending.pop()
-            rewriter = Rewriter(op)
-            values = op.expand(rewriter)
-            if isinstance(op, tf.Composite):
-                types = (result.type for result in op.results)
-                op.replace_with(
-                    [fitted(rewriter, *pair) for pair in zip(values, types, strict=True)]
-                )
-                erase_dead(rewriter.created)
+            if isinstance(op, ControlFlow | VariantOp):
+                self._lower(op)
+            elif isinstance(op, tf.TFOp):
+                pending += reversed(self._expand(op))
             else:
-                expanded.append((op, values))
-            pending += (
-                new for new in rewriter.created[::-1] if isinstance(new, tf.TFOp) and new.parent
-            )
-    for op, values in reversed(expanded):
-        op.replace_with(values)
+                pending += reversed(op.children())
+
+    def _expand(self, op: tf.TFOp) -> list[tf.TFOp]:
+        """Returns the `tf` ops that this made."""
+        rewriter = Rewriter(op)
+        values = op.expand(rewriter)
+        if isinstance(op, tf.Composite):
+            types = (result.type for result in op.results)
+            op.replace_with([fitted(rewriter, *pair) for pair in zip(values, types, strict=True)])
+            erase_dead(rewriter.created)
+        else:
+            self.expanded.append((op, values))
+        return [new for new in rewriter.created if isinstance(new, tf.TFOp) and new.parent]
+
+    def _lower(self, op: ControlFlow | VariantOp) -> None:
+        b = self.values.b.builder = Builder.before(op)
+        try:
+            with op.reporting(), building(b):
+                if isinstance(op, ControlFlow):
+                    ControlFlowLowering(self.values, self.expand).lower(op)
+                else:
+                    self.values.bind(op.results, lower_variant_op(op, self.values))
+        except Unknown:
+            raise op.underspecified() from None
+        self.expanded.append((op, ()))
+
+    def finish(self) -> None:
+        self.values.replace_uses()
+        for op, values in reversed(self.expanded):
+            if values:
+                op.replace_with(values)
+            else:
+                op.erase()
 
 
 def _drop_signs(function: func.Func) -> None:

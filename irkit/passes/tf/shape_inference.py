@@ -6,14 +6,19 @@
     %y = "tf.Fill"(const([12]), %one) : ... -> tensor<12xf32>
 
 Each feeds the other, so both happen in one walk. A function's results are refined unless it has
-callers, and calls are not looked into: `inline` comes first.
+callers, and calls are not looked into: `inline` comes first. A branch whose condition is known
+is replaced by its ops, and a size that a loop changes becomes dynamic.
 """
+
+from collections.abc import Sequence
 
 from irkit.dialects import func, tf
 from irkit.dialects.tf.canonicalizations import fold_size_arithmetic
-from irkit.dialects.tf.casts import fitted
+from irkit.dialects.tf.casts import Cast, fitted
+from irkit.dialects.tf.control import Branching, WhileRegion, Yield, common_type
+from irkit.dialects.tf.control_patterns import capture_invariants, take_known_branch
 from irkit.dialects.tf.shapes import ShapeQuery
-from irkit.ir import Builder, Op, Value
+from irkit.ir import DYNAMIC, Builder, CompileError, Op, TensorType, Type, Value
 from irkit.ir.symbols import nearest_table, referenced_symbols
 from irkit.passes.general.fold import fold_constants
 from irkit.rewrite import Pass, Rewriter, register_pass
@@ -32,17 +37,80 @@ class ShapeInference(Pass):
 
 
 def _infer(function: func.Func, may_change_results: bool) -> None:
-    ops = function.walk(tf.TFOp)
-    steering = _steering_ops(ops)
+    for loop in reversed(function.walk(WhileRegion)):
+        capture_invariants(loop, Rewriter(loop))
     flexible = function.body.block.terminator if may_change_results else None
     flexible = flexible if isinstance(flexible, func.Return) else None
-    for op in ops:
-        _refine(op, flexible)
-        if op in steering:
-            _fold(op)
+    _infer_all(function.children(), _steering_ops(function.walk(tf.TFOp)), flexible)
     if flexible:
         function.update_type()
-    erase_dead(ops)
+    erase_dead(function.walk(tf.TFOp))
+
+
+def _infer_all(ops: Sequence[Op], steering: set[Op], flexible: Op | None = None) -> None:
+    pending = list(reversed(ops))
+    while pending:
+        op = pending.pop()
+        if isinstance(op, Branching):
+            rewriter = Rewriter(op)
+            if (values := take_known_branch.rewrite(op, rewriter)) is not None:
+                assert isinstance(values, Sequence)
+                rewriter.replace(op, values)
+                pending += reversed(rewriter.created)
+                steering.update(
+                    new for new in rewriter.created if op in steering and isinstance(new, Cast)
+                )
+                continue
+            _infer_all(op.children(), steering)
+        elif isinstance(op, WhileRegion):
+            op = _settled(op)
+        else:
+            pending += reversed(op.children())
+        if isinstance(op, tf.TFOp):
+            _refine(op, flexible)
+            if op in steering and not op.regions:
+                _fold(op)
+
+
+def _settled(loop: WhileRegion) -> WhileRegion:
+    """Replace a loop by one whose values have types that hold in every step.
+
+    The first guess is that they keep the shapes they start with. What is folded under a guess
+    cannot be taken back, so each guess is tried on a copy.
+    """
+    types = [init.type for init in loop.inits]
+    while True:
+        copy = Builder.before(loop).insert(loop.clone())
+        for block in copy.blocks:
+            for argument, type in zip(block.arguments, types, strict=True):
+                _retype(argument, type)
+        try:
+            _infer_all(copy.children(), _steering_ops(copy.walk(tf.TFOp)))
+            pairs = zip(types, copy.updates, strict=True)
+            wider = [common_type([type, update.type]) for type, update in pairs]
+        except CompileError:
+            # The op at fault may be one that does not run until the shapes have changed.
+            if (wider := list(map(_without_sizes, types))) == types:
+                raise
+        if wider == types:
+            loop.replace_with(copy.results)
+            return copy
+        copy.erase()
+        types = wider
+
+
+def _without_sizes(type: Type) -> Type:
+    return type.with_shape([DYNAMIC] * len(type.shape)) if isinstance(type, TensorType) else type
+
+
+def _retype(argument: Value, type: Type) -> None:
+    old, argument.type = argument.type, type
+    block = argument.block
+    assert block
+    if old is not type and (strict := [u for u in argument.users if not isinstance(u, tf.TFOp)]):
+        argument.replace_uses(
+            fitted(Builder(block, block.first), argument, old), strict.__contains__
+        )
 
 
 def _steering_ops(ops: list[tf.TFOp]) -> set[Op]:
@@ -51,6 +119,8 @@ def _steering_ops(ops: list[tf.TFOp]) -> set[Op]:
     steering: set[Op] = set()
     for op in reversed(ops):
         needed.update(op.parameters.values())
+        if isinstance(op, Yield) and isinstance(owner := op.parent_op, Branching):
+            needed.update(op.values[result.index] for result in owner.results if result in needed)
         if needed.intersection(op.results):
             steering.add(op)
             needed.update(() if isinstance(op, ShapeQuery) else op.operands)

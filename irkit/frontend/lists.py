@@ -1,0 +1,106 @@
+"""The nodes around lists and branches that have no `tf` op of their own name.
+
+A `TensorArray` of TensorFlow 1 is a mutable resource, whose uses are ordered by passing on a dummy
+float, the flow. Here the flow is the list itself, and the handle is ignored.
+"""
+
+import functools
+from collections.abc import Sequence
+
+from irkit.dialects import tf
+from irkit.dialects.tf import lists, variants
+from irkit.dialects.tf.variants import HANDLE, is_variant
+from irkit.frontend.frames import INPUT_NUMBER, PASSED_SWITCH
+from irkit.frontend.graph import Node
+from irkit.frontend.protos import element_type, shape_from
+from irkit.ir import Builder, Type, Value
+from irkit.ir.types import UnrankedTensorType, i32
+
+_FORWARDING = ("Enter", "Exit", "NextIteration", "Switch", "Merge")
+_PASSING = {
+    *_FORWARDING,
+    *(f"Ref{op}" for op in _FORWARDING),
+    *("LoopCond", "_SwitchN", PASSED_SWITCH, "ControlTrigger", "TensorArrayCloseV3"),
+}
+_ARRAY_OPS = {
+    f"TensorArray{op}V3"
+    for op in ("", "Read", "Write", "Scatter", "Gather", "Concat", "Split", "Size")
+}
+
+
+def is_list_or_frame_op(op: str) -> bool:
+    return op in _PASSING or op in _ARRAY_OPS or op == "FakeParam"
+
+
+def convert_list_or_frame_op(
+    b: Builder, node: Node, operands: Sequence[Value]
+) -> Sequence[Value] | None:
+    """The results of the node, if it is of one of these kinds or does arithmetic on variants."""
+    if node.op == INPUT_NUMBER:
+        return [tf.constant(b, node.proto, i32)]
+    if node.op in _PASSING:
+        return _passed(b, node, operands)
+    if node.op in _ARRAY_OPS:
+        return _array_op(b, node, operands)
+    if node.op == "FakeParam":
+        sizes = [size or 0 for size in shape_from(node.attribute("shape").shape) or ()]
+        zero = tf.constant(b, 0, element_type(node.attribute("dtype").type))
+        return [tf.node(b, tf.fills.BroadcastTo, zero, sizes)]
+    return _on_variants(b, node, operands) if any(map(is_variant, operands)) else None
+
+
+def _passed(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
+    if node.op.endswith("Merge"):  # one that joins no branches has one input that counts
+        return [operands[0], tf.constant(b, 0, i32)]
+    count = node.attribute("num_outs").i if node.has("num_outs") else 2
+    return [*operands[:1]] * count
+
+
+def _on_variants(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value] | None:
+    match node.op:
+        case "Identity" | "IdentityN" | "StopGradient" | "Snapshot" | "PreventGradient":
+            return operands
+        case "ZerosLike":
+            return [b.value(variants.VariantZerosLike, *operands)]
+        case "AddN" | "Add" | "AddV2":
+            return [functools.reduce(functools.partial(b.value, variants.VariantAdd), operands)]
+    return None
+
+
+def _array_op(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
+    if node.op == "TensorArrayV3":
+        extends = node.attribute("dynamic_size").b
+        shape = _element_shape(b, node)
+        return [b.value(lists.TensorListReserve, shape, *operands, dynamic_size=extends)] * 2
+    _, *given, flow = operands
+    if flow.type is not HANDLE:
+        raise node.error("the flow of this TensorArray does not come from its other ops")
+
+    def build(cls: type[tf.TFOp], *inputs: Value) -> Sequence[Value]:
+        types: list[Type] = [UnrankedTensorType(element_type(dtype)) for dtype in node.dtypes]
+        op = b.insert(
+            cls(inputs, [HANDLE] if issubclass(cls, lists.Update | lists.Creation) else types)
+        )
+        op.declaration.verify(op)
+        op.refine_types()
+        return op.results
+
+    match node.op.removeprefix("TensorArray").removesuffix("V3"):
+        case "Read":
+            return build(lists.TensorListGetItem, flow, *given, _element_shape(b, node))
+        case "Write":
+            return build(lists.TensorListSetItem, flow, *given)
+        case "Scatter":
+            return build(lists.TensorListScatterIntoExistingList, flow, *given[::-1])
+        case "Gather":
+            return build(lists.TensorListGather, flow, *given, _element_shape(b, node))
+        case "Concat":
+            return build(lists.TensorListConcat, flow)
+        case "Split":
+            return build(lists.TensorListSplit, given[0], _element_shape(b, node), given[1])
+    return build(lists.TensorListLength, flow)
+
+
+def _element_shape(b: Builder, node: Node) -> Value:
+    shape = shape_from(node.attribute("element_shape").shape) if node.has("element_shape") else None
+    return tf.constant(b, -1 if shape is None else [-1 if n is None else n for n in shape], i32)

@@ -1,0 +1,152 @@
+"""Branches and loops as `loop` ops. A loop that counts up to a limit becomes a `loop.for`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from irkit.dialects import affine, loop
+from irkit.dialects.tf.arithmetic import Add, AddV2
+from irkit.dialects.tf.control import Branching, ControlFlow, IfRegion, WhileRegion
+from irkit.dialects.tf.control_patterns import original
+from irkit.dialects.tf.expressions import Scalar, Steps, Tensor
+from irkit.dialects.tf.logic import Less, LogicalAnd
+from irkit.dialects.tf.sizes import constant_array, entry, largest, smallest
+from irkit.ir import Block, Effect, Expr, Op, TensorType, Value
+from irkit.ir.affine import variable
+from irkit.ir.types import element_of, i32, i64, index
+from irkit.passes.tf.lowering.carriers import inside, scalar_tensor
+from irkit.passes.tf.lowering.values import Values
+
+Expander: TypeAlias = Callable[[Sequence[Op]], None]
+"""Lowers ops where they stand."""
+
+
+def hoist_limits(op: WhileRegion) -> None:
+    """Move out of a condition what does not depend on the loop. It runs at least once anyway."""
+    assert op.parent
+    for inner in op.cond.block.without_terminator():
+        if inner.effect is Effect.NONE and not any(map(op.encloses, inner.used_values())):
+            op.parent.insert(inner, op)
+
+
+class ControlFlowLowering:
+    def __init__(self, values: Values, expand: Expander) -> None:
+        self.values, self.b, self.expand = values, values.b, expand
+
+    def lower(self, op: ControlFlow) -> None:
+        if isinstance(op, Branching):
+            outputs = self._branches(op, 0)
+            self.values.bind(op.results, self.values.carriers(op.results).unpack(outputs))
+        elif isinstance(op, WhileRegion) and (limits := _limits(op)):
+            self._counted_loop(op, limits)
+        elif isinstance(op, WhileRegion):
+            self._loop(op)
+
+    def _run(self, block: Block, arguments: Sequence[Tensor] = ()) -> Sequence[Value]:
+        """Move a block's ops to where the builder is, lower them, and return what it yields."""
+        self.values.bind(block.arguments, arguments)
+        builder = self.b.builder
+        self.expand([builder.insert(op) for op in block.without_terminator()])
+        self.b.builder = builder
+        return block.terminator.operands
+
+    def _scalar(self, value: Value) -> Scalar:
+        return Steps(self.b).read(self.b.tensor(value).reshape(()))
+
+    def _branches(self, op: Branching, first: int) -> Sequence[Value]:
+        """The branches from one on, as a chain of `loop.if`."""
+        carriers = self.values.carriers(op.results)
+
+        def taken() -> Sequence[Value]:
+            return carriers.pack(self.values.parts(*self._run(op.blocks[first])))
+
+        if first == len(op.regions) - 1:
+            return taken()
+        selector = self._scalar(op.selector)
+        condition = selector if isinstance(op, IfRegion) else selector.equals(first)
+        arms = {"then_region": Block(), "else_region": Block()}
+        with inside(self.b, arms["then_region"]):
+            values = taken()
+            self.b.builder.op(loop.Yield, values)
+        with inside(self.b, arms["else_region"]):
+            values = self._branches(op, first + 1)
+            self.b.builder.op(loop.Yield, values)
+        types = carriers.value_types
+        return self.b.builder.op(loop.If, condition.value, **arms, outputs=types).outputs
+
+    def _loop(self, op: WhileRegion) -> None:
+        b, carriers = self.b, self.values.carriers(op.body.block.arguments)
+        types, inits = carriers.value_types, carriers.pack(self.values.parts(*op.inits))
+        before, after = Block(types), Block(types)
+        with inside(b, before):
+            (holds,) = self._run(op.cond.block, carriers.unpack(before.arguments))
+            b.builder.op(loop.Condition, self._scalar(holds).value, before.arguments)
+        with inside(b, after):
+            updates = self._run(op.body.block, carriers.unpack(after.arguments))
+            b.builder.op(loop.Yield, carriers.pack(self.values.parts(*updates)))
+        new = b.builder.op(loop.While, inits, before=before, after=after, outputs=types)
+        self.values.bind(op.results, carriers.unpack(new.outputs))
+
+    def _counted_loop(self, op: WhileRegion, limits: Sequence[tuple[int, Value]]) -> None:
+        b, arguments = self.b, op.body.block.arguments
+        starts = {position: entry(op.inits[position]) for position, _ in limits}
+        spans = (largest(entry(limit) - starts[position], 0) for position, limit in limits)
+        trips = functools.reduce(smallest, spans)
+        carried = [argument for argument in arguments if argument.index not in starts]
+        carriers = self.values.carriers(carried)
+
+        def packed(values: Sequence[Value]) -> list[Value]:
+            return carriers.pack(self.values.parts(*(values[each.index] for each in carried)))
+
+        def with_counters(values: Sequence[Value], steps: Expr) -> list[Tensor]:
+            others, parts = iter(carriers.unpack(values)), []
+            for argument in arguments:
+                if argument.index in starts:
+                    element = element_of(argument.type)
+                    number = Steps(b).index(starts[argument.index] + steps).cast(element)
+                    parts.append(scalar_tensor(b, number.value, element))
+                else:
+                    parts += [next(others) for _ in self.values.layouts.parts(argument)]
+            return parts
+
+        bounds, inits = affine.materialize_all(b.builder, [0, trips, 1]), packed(op.inits)
+        body = Block([index, *carriers.value_types])
+        with inside(b, body):
+            counter, *current = body.arguments
+            updates = self._run(op.body.block, with_counters(current, variable(counter)))
+            b.builder.op(loop.Yield, packed(updates))
+        new = b.builder.op(loop.For, *bounds, inits, body=body, outputs=carriers.value_types)
+        self.values.bind(op.results, with_counters(new.outputs, trips))
+
+
+def _limits(op: WhileRegion) -> list[tuple[int, Value]]:
+    """The position and limit of each counter, if the condition is only that they are below it."""
+    if any(inner.effect is not Effect.NONE for inner in op.cond.block):
+        return []
+    limits, pending = [], [op.condition]
+    while pending:
+        match test := original(pending.pop()).owner:
+            case LogicalAnd():
+                pending += test.operands
+            case Less() if _counts(op, original(test.x)) and not op.encloses(test.y):
+                limits.append((original(test.x).index, test.y))
+            case _:
+                return []
+    return limits if all(limit.type is op.inits[at].type for at, limit in limits) else []
+
+
+def _counts(op: WhileRegion, value: Value) -> bool:
+    """Whether an argument of the condition is an integer that each step adds one to."""
+    if value.owner is not op.cond.block or value.type not in (
+        TensorType((), i32),
+        TensorType((), i64),
+    ):
+        return False
+    step = original(op.updates[value.index]).owner
+    if not isinstance(step, Add | AddV2):
+        return False
+    counter, terms = op.body.block.arguments[value.index], list(map(original, step.operands))
+    others = [constant_array(term) for term in terms if term is not counter]
+    return len(others) == 1 and others[0] is not None and others[0].tolist() == 1
