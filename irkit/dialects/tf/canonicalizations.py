@@ -19,7 +19,7 @@ from irkit.dialects.tf.shapes import Reshape, Reshaping
 from irkit.dialects.tf.sizes import SizeArithmetic, Unknown, integers, is_static, replaced
 from irkit.dialects.tf.slices import Slice
 from irkit.ir import Value
-from irkit.ir.types import i32, i64
+from irkit.ir.types import element_of, i32, i64
 from irkit.rewrite import Rewriter, pattern
 
 
@@ -67,11 +67,13 @@ def skip_single_concatenation(op: Concatenation, rewriter: Rewriter) -> Value | 
 @pattern(Primitive)
 def fold_size_arithmetic(op: Primitive, rewriter: Rewriter) -> Value | None:
     """shape(x : tensor<?x8xf32>)[1] -> 8"""
-    if isinstance(op, SizeArithmetic) and op.element in (i32, i64) and is_static(op.result):
+    if not isinstance(op, SizeArithmetic):
+        return None
+    if (element := element_of(op.result.type)) in (i32, i64) and is_static(op.result):
         with op.reporting(), suppress(Unknown):
             op.inferred_types()  # an op that is invalid must be reported, not folded
             sizes = np.reshape(integers(op.result), op.result.shape)
-            return constant(rewriter, sizes, op.element)
+            return constant(rewriter, sizes, element)
     return None
 
 

@@ -10,8 +10,8 @@ from irkit.dialects.tf.convolutions import Convolution
 from irkit.dialects.tf.joins import Pad
 from irkit.dialects.tf.moves import BatchToSpaceND, SpaceToBatchND
 from irkit.dialects.tf.shapes import ExpandDims, Reshaping, Squeeze
-from irkit.dialects.tf.sizes import Invalid, Unknown, is_static, static
-from irkit.ir import Value
+from irkit.dialects.tf.sizes import Invalid, Unknown, static
+from irkit.ir import DYNAMIC, TensorType, Value
 from irkit.rewrite import Rewriter, pattern
 
 
@@ -55,8 +55,10 @@ def restore_dilation(op: BatchToSpaceND, rewriter: Rewriter) -> Value | None:
 
 def _is_row(image: Value, sequence: Value) -> bool:
     """Whether an image is a sequence with a height of 1 added."""
-    both_static = is_static(image) and is_static(sequence)
-    return both_static and image.shape == (*sequence.shape[:1], 1, *sequence.shape[1:])
+    if not isinstance(image.type, TensorType) or not isinstance(sequence.type, TensorType):
+        return False
+    is_certain = sequence.shape.count(DYNAMIC) < 2  # one unknown size follows from the others
+    return is_certain and image.shape == (*sequence.shape[:1], 1, *sequence.shape[1:])
 
 
 def _as_image(x: Value) -> Value:

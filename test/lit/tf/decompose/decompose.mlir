@@ -18,19 +18,17 @@ func.func @nested(%x: tensor<2x3xf32>, %w: tensor<4x3xf32>, %bias: tensor<4xf32>
   return %y : tensor<2x4xf32>
 }
 
-// CHECK-LABEL: func.func @split_of_known_axis
-// CHECK-COUNT-2: "tf.Slice"{{.*}} -> tensor<?x2xf32>
-func.func @split_of_known_axis(%x: tensor<?x4xf32>) -> (tensor<?x2xf32>, tensor<?x2xf32>) {
-  %axis = "tf.Const"() <{value = dense<1> : tensor<i32>}> : () -> tensor<i32>
-  %a, %b = "tf.Split"(%axis, %x) : (tensor<i32>, tensor<?x4xf32>) -> (tensor<?x2xf32>, tensor<?x2xf32>)
-  return %a, %b : tensor<?x2xf32>, tensor<?x2xf32>
+// CHECK-LABEL: func.func @unpack_checks_a_dynamic_axis
+// CHECK: "tf.EnsureShape"(%arg0) {{.*}} -> tensor<2x4xf32>
+// CHECK-COUNT-2: "tf.StridedSlice"{{.*}} -> tensor<4xf32>
+func.func @unpack_checks_a_dynamic_axis(%x: tensor<?x4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+  %a, %b = "tf.Unpack"(%x) : (tensor<?x4xf32>) -> (tensor<4xf32>, tensor<4xf32>)
+  return %a, %b : tensor<4xf32>, tensor<4xf32>
 }
 
-// CHECK-LABEL: func.func private @split_of_unknown_axis
-// CHECK-NEXT: "tf.Const"
-// CHECK-NEXT: "tf.Split"
-func.func private @split_of_unknown_axis(%x: tensor<?xf32>) -> tensor<?xf32> {
-  %axis = "tf.Const"() <{value = dense<0> : tensor<i32>}> : () -> tensor<i32>
-  %a, %b = "tf.Split"(%axis, %x) : (tensor<i32>, tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>)
-  return %a : tensor<?xf32>
+// CHECK-LABEL: func.func private @unpack_of_unknown_rank
+// CHECK-NEXT: "tf.Unpack"
+func.func private @unpack_of_unknown_rank(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %a, %b = "tf.Unpack"(%x) : (tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>)
+  return %a : tensor<*xf32>
 }
