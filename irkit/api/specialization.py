@@ -16,7 +16,7 @@ from irkit.codegen import signature_of
 from irkit.dialects import func, tf
 from irkit.dialects.tf.base import Underspecified
 from irkit.dialects.tf.casts import fitted
-from irkit.dialects.tf.shapes import ShapeQuery
+from irkit.dialects.tf.shapes import ShapeN, ShapeQuery
 from irkit.dialects.tf.sizes import is_static
 from irkit.ir import DYNAMIC, Block, Builder, CompileError, Op, TensorType, Value
 from irkit.ir.constraints import AnyTensor
@@ -116,7 +116,7 @@ def _source_positions(values: Sequence[Value], entry: str) -> set[int]:
         op = value.owner.parent_op if isinstance(value.owner, Block) else value.owner
         if isinstance(op, func.Func):
             positions |= {value.index} if op.sym_name == entry else set()
-        elif op and not isinstance(op, ShapeQuery):
+        elif op and not isinstance(op, ShapeQuery | ShapeN):
             fresh = [source for source in op.used_values() if source not in seen]
             seen.update(fresh)
             pending += fresh

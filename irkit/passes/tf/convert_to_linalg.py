@@ -10,7 +10,7 @@ function keeps its TensorFlow type as an attribute.
 
 from collections.abc import Sequence
 
-from irkit.dialects import builtin, conventions, func, tf
+from irkit.dialects import builtin, conventions, func, tensor, tf
 from irkit.dialects.tf.base import Underspecified
 from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.control import ControlFlow, WhileRegion
@@ -20,6 +20,7 @@ from irkit.dialects.tf.variants import VariantOp
 from irkit.ir import Attribute, Block, Builder, Op, Type, Value
 from irkit.ir.attributes import TypeAttr, from_attribute
 from irkit.ir.registry import dialect_of
+from irkit.ir.symbols import nearest_table, referenced_symbols
 from irkit.ir.types import FunctionType, UnrankedTensorType, element_of
 from irkit.passes.tf.lowering.control_flow import ControlFlowLowering, hoist_limits
 from irkit.passes.tf.lowering.values import Values
@@ -34,11 +35,13 @@ class ConvertToLinalg(Pass):
 
     def run(self, root: Op) -> None:
         erase_dead(root.walk(tf.TFOp))
-        functions = root.walk(func.Func)
+        functions, called = root.walk(func.Func), set(referenced_symbols(nearest_table(root)))
         for function in functions:
             _check(function)
         for function in functions:
             _expand_all(function)
+            if function.body.blocks and function.sym_name not in called:
+                _rank_results(function)
             _drop_signs(function)
         erase_dead(root.walk()[1:])
 
@@ -119,6 +122,15 @@ class _Expansion:
                 op.replace_with(values)
             else:
                 op.erase()
+
+
+def _rank_results(function: func.Func) -> None:
+    """An expansion has a rank even where shape inference could not tell it."""
+    end = function.body.blocks[-1].terminator
+    for value in end.operands if isinstance(end, func.Return) else ():
+        if isinstance(value.type, UnrankedTensorType) and (cast := value.defined_by(tensor.Cast)):
+            value.replace_uses(cast.source, where=lambda user: user is end)
+            function.update_type()
 
 
 def _drop_signs(function: func.Func) -> None:

@@ -17,7 +17,8 @@ from irkit.dialects.tf.canonicalizations import fold_size_arithmetic
 from irkit.dialects.tf.casts import Cast, fitted
 from irkit.dialects.tf.control import Branching, WhileRegion, Yield, common_type
 from irkit.dialects.tf.control_patterns import capture_invariants, take_known_branch
-from irkit.dialects.tf.shapes import ShapeQuery
+from irkit.dialects.tf.shapes import ShapeN, ShapeQuery
+from irkit.dialects.tf.slices import Unpack
 from irkit.ir import DYNAMIC, Builder, CompileError, Op, TensorType, Type, Value
 from irkit.ir.symbols import nearest_table, referenced_symbols
 from irkit.passes.general.fold import fold_constants
@@ -64,6 +65,14 @@ def _infer_all(ops: Sequence[Op], steering: set[Op], flexible: Op | None = None)
             _infer_all(op.children(), steering)
         elif isinstance(op, WhileRegion):
             op = _settled(op)
+        elif op in steering and isinstance(op, ShapeN | Unpack) and op.can_decompose:
+            # Some of their results may be known while others are not.
+            rewriter = Rewriter(op)
+            both = zip(op.decompose(rewriter), op.results, strict=True)
+            rewriter.replace(op, [fitted(rewriter, new, old.type) for new, old in both])
+            steering.update(rewriter.created)
+            pending += reversed(rewriter.created)
+            continue
         else:
             pending += reversed(op.children())
         if isinstance(op, tf.TFOp):
@@ -123,7 +132,7 @@ def _steering_ops(ops: list[tf.TFOp]) -> set[Op]:
             needed.update(op.values[result.index] for result in owner.results if result in needed)
         if needed.intersection(op.results):
             steering.add(op)
-            needed.update(() if isinstance(op, ShapeQuery) else op.operands)
+            needed.update(() if isinstance(op, ShapeQuery | ShapeN) else op.operands)
     return steering
 
 
