@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from math import erf, inf, nan
 
 import numpy as np
-from tensorflow_oracle import tf
+from tensorflow_oracle import bfloat16, tf
 
 FLOATS = np.float32, np.float64
+HALVES = np.float16, bfloat16
+COMPLEX = np.complex64, np.complex128
 SIGNED = np.int8, np.int16, np.int32, np.int64
 UNSIGNED = np.uint8, np.uint16, np.uint32, np.uint64
 INTEGERS = SIGNED + UNSIGNED
@@ -41,7 +43,9 @@ def batch(name):
 
 
 def random(*shape, dtype=np.float32):
-    if dtype in FLOATS:
+    if dtype in COMPLEX:
+        return np.asarray(_rng.standard_normal(shape) + 1j * _rng.standard_normal(shape), dtype)
+    if dtype in FLOATS + HALVES:
         return np.asarray(_rng.standard_normal(shape), dtype)
     if dtype is np.bool_:
         return np.asarray(_rng.random(shape) < 0.5)
@@ -57,7 +61,7 @@ def edges(dtype):
     """The values at which elementwise ops go wrong."""
     if dtype is np.bool_:
         return np.array([False, True])
-    if dtype in FLOATS:
+    if dtype in FLOATS + HALVES:
         sizes = [0, 1e-6, 0.3, 0.5, 1, 1.5, 2.5, 3, 6.5, 30, 200, inf]
         return np.array([*sizes, *(-size for size in sizes), nan], dtype)
     limits = np.iinfo(dtype)

@@ -10,7 +10,17 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 tf = pytest.importorskip("tensorflow")
 
-TOLERANCES = {np.dtype(np.float32): 1e-5, np.dtype(np.float64): 1e-12}
+bfloat16 = tf.bfloat16.as_numpy_dtype
+
+# For the half types this is two units in the last place: TensorFlow rounds within some ops.
+TOLERANCES = {
+    np.dtype(np.float16): 2**-9,
+    np.dtype(bfloat16): 2**-6,
+    np.dtype(np.float32): 1e-5,
+    np.dtype(np.float64): 1e-12,
+    np.dtype(np.complex64): 1e-5,
+    np.dtype(np.complex128): 1e-12,
+}
 
 
 def traced(function, *arrays):
@@ -20,9 +30,11 @@ def traced(function, *arrays):
 
 def assert_matches(got, want, message=""):
     """Equal types and shapes, equal integers, and floats that are equal but for rounding."""
-    got, want = np.asarray(got), np.asarray(want)
+    got, want = np.asarray(got), np.asarray(want.numpy() if tf.is_tensor(want) else want)
     assert (got.dtype, got.shape) == (want.dtype, want.shape), message
     if tolerance := TOLERANCES.get(want.dtype):
+        if want.dtype == bfloat16:  # which NumPy's own functions do not know
+            got, want = got.astype(np.float32), want.astype(np.float32)
         sizes = np.abs(want[np.isfinite(want)])
         typical = np.median(sizes) if sizes.size else 0  # sums cancel, which leaves this much error
         floor = tolerance * typical + np.finfo(want.dtype).tiny  # TensorFlow flushes denormals

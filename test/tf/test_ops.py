@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import number_cases  # noqa: F401
 import numpy as np
 import pytest
 from tensorflow_cases import BATCHES
@@ -39,7 +40,7 @@ def _builder(op):
     from tensorflow.python.framework.op_def_library import apply_op
 
     definition = op_definition(op)
-    inferred = {argument.number_attr for argument in definition.input_arg}
+    inferred = {name for a in definition.input_arg for name in (a.number_attr, a.type_attr)}
     optional = {a.name for a in definition.attr if a.HasField("default_value")} - inferred
     by_name = functools.partial(apply_op, op, op.lstrip("_"), **dict.fromkeys(optional))
     return getattr(tf.raw_ops, op, by_name)

@@ -36,6 +36,8 @@ from irkit.dialects.tf import (
     normalization,
     partitions,
     pooling,
+    quantization,
+    random,
     reductions,
     resizes,
     reversals,
@@ -53,6 +55,7 @@ from irkit.dialects.tf import (
     sparse_segments,
     special,
     spectra,
+    state,
     trigonometry,
     variants,
 )
@@ -101,6 +104,8 @@ __all__ = [
     "normalization",
     "partitions",
     "pooling",
+    "quantization",
+    "random",
     "reductions",
     "resizes",
     "reversals",
@@ -118,6 +123,7 @@ __all__ = [
     "sparse_segments",
     "special",
     "spectra",
+    "state",
     "trigonometry",
     "variants",
 ]

@@ -22,7 +22,7 @@ class ActivationGrad(Derivative):
 
 
 class FunctionGrad(Derivative):
-    """`y` is the function's result. The derivative of a complex function is conjugated."""
+    """`y` is the function's result. As in TensorFlow, some ops conjugate it and others do not."""
 
     y = Operand(Floats)
     dy = Operand(Floats)
@@ -67,7 +67,7 @@ class SeluGrad(ActivationGrad):
     """The gradient of `Selu`, from its result."""
 
     def apply(self, gradient: Scalar, y: Scalar) -> Scalar:
-        return gradient * select(y < 0, y + SELU_SCALE * SELU_ALPHA, SELU_SCALE)
+        return gradient * select(y >= 0, SELU_SCALE, y + SELU_SCALE * SELU_ALPHA)
 
 
 @tf_op
@@ -92,7 +92,7 @@ class TanhGrad(FunctionGrad):
     """The gradient of `Tanh`."""
 
     def apply(self, y: Scalar, dy: Scalar) -> Scalar:
-        return dy * (1 - y * y).conjugate()
+        return dy * (1 - y * y)
 
 
 @tf_op
@@ -100,7 +100,7 @@ class SigmoidGrad(FunctionGrad):
     """The gradient of `Sigmoid`."""
 
     def apply(self, y: Scalar, dy: Scalar) -> Scalar:
-        return dy * y.conjugate() * (1 - y.conjugate())
+        return dy * y * (1 - y)
 
 
 @tf_op

@@ -22,7 +22,15 @@ dynamic sizes if it keeps to these rules:
 - For a size that depends on the data, `infer` says `unknown()` and `lower` gives the real one.
 """
 
-from irkit.dialects.tf.expressions.scalars import Scalar, exp, maximum, minimum, select, signless
+from irkit.dialects.tf.expressions.scalars import (
+    Scalar,
+    exp,
+    maximum,
+    minimum,
+    polynomial,
+    select,
+    signless,
+)
 from irkit.dialects.tf.expressions.sequential import Steps
 from irkit.dialects.tf.expressions.tensors import Point, Span, Tensor, TensorBuilder
 
@@ -36,6 +44,7 @@ __all__ = [
     "exp",
     "maximum",
     "minimum",
+    "polynomial",
     "select",
     "signless",
 ]

@@ -1,0 +1,215 @@
+"""Bessel functions of orders 0 and 1.
+
+Near zero they are power series. Further out, I is an asymptotic series, and the others come from
+one integral with a Gaussian weight, for which the trapezoidal rule is exact to rounding:
+
+    K(z) = exp(-z) / sqrt(2z) * integral of exp(-u^2) (2u^2)^order (1 + u^2 / 2z)^(order - 1/2) du
+"""
+
+from math import factorial, inf, nan, pi, prod
+from typing import ClassVar
+
+import numpy as np
+
+from irkit.dialects import math
+from irkit.dialects.tf.base import tf_op
+from irkit.dialects.tf.elementwise import FloatUnary
+from irkit.dialects.tf.expressions import (
+    Point,
+    Scalar,
+    Tensor,
+    TensorBuilder,
+    exp,
+    polynomial,
+    select,
+)
+from irkit.dialects.tf.special.base import Formula, log, sqrt
+from irkit.ir.types import f64
+
+_NODE_SPACING, _NODE_COUNT = 0.3, 22
+
+
+def _regular_series(order: int, x: Scalar, sign: int, terms: int) -> Scalar:
+    """I for a sign of 1, and J for -1."""
+    coefficients = [sign**k / (factorial(k) * factorial(k + order)) for k in range(terms)]
+    total = polynomial(x * x * 0.25, coefficients)
+    return total * x * 0.5 if order else total
+
+
+def _singular_series(order: int, x: Scalar, sign: int, terms: int) -> Scalar:
+    """K for a sign of 1 (negated for order 1), and -pi/2 Y for -1."""
+
+    def digamma(n: int) -> float:
+        return sum(1 / k for k in range(1, n)) - np.euler_gamma
+
+    coefficients = [
+        sign**k
+        * (digamma(k + 1) + digamma(k + order + 1))
+        / (2 * factorial(k) * factorial(k + order))
+        for k in range(terms)
+    ]
+    total = polynomial(x * x * 0.25, coefficients)
+    total = total * x * 0.5 - sign / x if order else total
+    logarithmic = log(x * 0.5) * _regular_series(order, x, sign, terms)
+    return select(x.equals(0), -sign * inf if order else inf, total - logarithmic)
+
+
+class Bessel(FloatUnary):
+    order: ClassVar[int]
+    is_scaled = False  # whether the exponential growth or decay is divided out
+
+
+class BesselI(Formula, Bessel):
+    def evaluate(self, x: Scalar) -> Scalar:
+        size = abs(x)
+        coefficients = [
+            prod(((2 * j - 1) ** 2 - 4 * self.order**2) / (8 * j) for j in range(1, k + 1))
+            for k in range(24)
+        ]
+        near = _regular_series(self.order, size, 1, 36)
+        far = polynomial(1 / size, coefficients) / sqrt(size * (2 * pi))
+        near, far = (near * exp(-size), far) if self.is_scaled else (near, far * exp(size))
+        result = select(size < 20, near, far)
+        return result.apply(math.CopySign, x) if self.order else result
+
+
+class Integral(Bessel):
+    def argument(self, x: Scalar) -> Scalar:
+        """The `z` at which the integral is needed."""
+        raise NotImplementedError
+
+    def evaluate(self, x: Scalar, integral: Scalar) -> Scalar:
+        raise NotImplementedError
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x = b.map(lambda x: x.cast(f64), b.tensor(self.x))
+        nodes = np.arange(_NODE_COUNT) * _NODE_SPACING
+        widths = np.where(nodes, 2, 1) * _NODE_SPACING  # the integrand is even
+        squares = b.constant(nodes**2)
+        weights = b.constant(widths * np.exp(-(nodes**2)) * (2 * nodes**2) ** self.order)
+        rates = b.map(lambda x: 0.5 / self.argument(x), x)
+
+        def term(at: Point, over: Point) -> Scalar:
+            base = rates[at].scaled(squares[over]) + 1
+            return base.apply(math.Sqrt if self.order else math.Rsqrt).scaled(weights[over])
+
+        integrals = b.sum(x.shape, [_NODE_COUNT], term)
+        return b.map(lambda *both: self.evaluate(*both).cast(self.element), x, integrals)
+
+
+class BesselK(Integral):
+    def argument(self, x: Scalar) -> Scalar:
+        return x
+
+    def evaluate(self, x: Scalar, integral: Scalar) -> Scalar:
+        near, far = _singular_series(self.order, x, 1, 13), integral / sqrt(2 * x)
+        near = -near if self.order else near
+        near, far = (near * exp(x), far) if self.is_scaled else (near, far * exp(-x))
+        return select(x < 2, near, far)
+
+
+class Oscillating(Integral):
+    def argument(self, x: Scalar) -> Scalar:
+        return Scalar.from_parts(x.like(0), -abs(x))
+
+    def hankel(self, x: Scalar, integral: Scalar) -> Scalar:
+        """J + iY, which is K at -ix but for a constant factor."""
+        wave = Scalar.from_parts(x.apply(math.Cos), x.apply(math.Sin))
+        return (wave * integral * ((-1 - 1j if self.order else 1 - 1j) / pi)).scaled(1 / sqrt(x))
+
+
+class BesselJ(Oscillating):
+    def evaluate(self, x: Scalar, integral: Scalar) -> Scalar:
+        far = self.hankel(abs(x), integral).real
+        far = select(x < 0, -far, far) if self.order else far
+        return select(abs(x) < 5, _regular_series(self.order, x, -1, 19), far)
+
+
+class BesselY(Oscillating):
+    def evaluate(self, x: Scalar, integral: Scalar) -> Scalar:
+        near = _singular_series(self.order, x, -1, 19) * (-2 / pi)
+        return select(x < 0, nan, select(x < 5, near, self.hankel(x, integral).imag))
+
+
+@tf_op
+class BesselI0(BesselI):
+    """The modified Bessel function of the first kind, of order 0."""
+
+    order = 0
+
+
+@tf_op
+class BesselI0e(BesselI0):
+    """`BesselI0` times `exp(-|x|)`."""
+
+    is_scaled = True
+
+
+@tf_op
+class BesselI1(BesselI):
+    """The modified Bessel function of the first kind, of order 1."""
+
+    order = 1
+
+
+@tf_op
+class BesselI1e(BesselI1):
+    """`BesselI1` times `exp(-|x|)`."""
+
+    is_scaled = True
+
+
+@tf_op
+class BesselK0(BesselK):
+    """The modified Bessel function of the second kind, of order 0."""
+
+    order = 0
+
+
+@tf_op
+class BesselK0e(BesselK0):
+    """`BesselK0` times `exp(x)`."""
+
+    is_scaled = True
+
+
+@tf_op
+class BesselK1(BesselK):
+    """The modified Bessel function of the second kind, of order 1."""
+
+    order = 1
+
+
+@tf_op
+class BesselK1e(BesselK1):
+    """`BesselK1` times `exp(x)`."""
+
+    is_scaled = True
+
+
+@tf_op
+class BesselJ0(BesselJ):
+    """The Bessel function of the first kind, of order 0."""
+
+    order = 0
+
+
+@tf_op
+class BesselJ1(BesselJ):
+    """The Bessel function of the first kind, of order 1."""
+
+    order = 1
+
+
+@tf_op
+class BesselY0(BesselY):
+    """The Bessel function of the second kind, of order 0."""
+
+    order = 0
+
+
+@tf_op
+class BesselY1(BesselY):
+    """The Bessel function of the second kind, of order 1."""
+
+    order = 1
