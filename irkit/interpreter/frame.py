@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from irkit.interpreter.arrays import Array, array_of
 from irkit.interpreter.expansion import expand_alone
-from irkit.ir import DYNAMIC, Block, Op, Region, Trait, Value
+from irkit.ir import DYNAMIC, Block, CompileError, Op, Region, Trait, Value
 from irkit.ir.diagnostics import Diagnostic, ExecutionError
 from irkit.ir.symbols import nearest_table, symbols_of
 
@@ -158,7 +158,10 @@ def constant(op: Op, frame: Frame) -> Array:
 
 def _run_expansion(op: Op, frame: Frame) -> list[Array]:
     operands = frame.all(op.operands)
-    block, results = expand_alone(op, operands)
+    try:
+        block, results = expand_alone(op, operands)
+    except CompileError as error:  # the values and sizes that it was given came at run time
+        raise failure(op, error.diagnostic.message) from error
     scratch = Frame(frame.machine)
     scratch.update(zip(block.arguments, operands, strict=True))
     for inner in block:
