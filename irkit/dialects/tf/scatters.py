@@ -13,6 +13,7 @@ from irkit.dialects.tf.expressions.scattering import (
     overwrite,
     require_within,
     scatter,
+    scatter_sum,
 )
 from irkit.dialects.tf.sizes import (
     Invalid,
@@ -35,7 +36,6 @@ BAD_INDICES_POLICY = one_of("", "DEFAULT", "ERROR", "IGNORE")
 class Scattering(Primitive):
     """Each row of `indices` gives the first indices of a slice, and `updates` has one for each."""
 
-    combine: ClassVar[staticmethod[[Scalar, Scalar], Scalar]]
     indices: ClassVar[Operand]
     updates: ClassVar[Operand]
 
@@ -50,19 +50,17 @@ class Scattering(Primitive):
         same_shape(shape_of(self.updates), [*batch, *shape[depth:]])
         return shape
 
-    def scattered(self, into: Tensor) -> Tensor:
-        positions = columns(into.b.tensor(self.indices))
+    def positions(self, b: TensorBuilder) -> list[Tensor]:
+        positions = columns(b.tensor(self.indices))
         if self.bad_indices_policy != "IGNORE":
-            for column, size in zip(positions, into.shape, strict=False):
+            for column, size in zip(positions, shape_of(self.result), strict=False):
                 require_within(column, size)
-        return scatter(into, positions, into.b.tensor(self.updates), self.combine)
+        return positions
 
 
 @tf_op
 class ScatterNd(Scattering):
     """Zeros of the given shape, to which the updates are added."""
-
-    combine = staticmethod(accumulate)
 
     indices = Operand(Integers)
     updates = Operand(AnyTensor)
@@ -72,10 +70,12 @@ class ScatterNd(Scattering):
         return self.checked(entries(self.shape))
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return self.scattered(b.full(shape_of(self.result), 0, self.element))
+        return scatter_sum(shape_of(self.result), self.positions(b), b.tensor(self.updates))
 
 
 class TensorScatter(Scattering):
+    combine: ClassVar[staticmethod[[Scalar, Scalar], Scalar]]
+
     tensor = Operand(AnyTensor)
     indices = Operand(Integers)
     updates = Operand(AnyTensor)
@@ -84,7 +84,9 @@ class TensorScatter(Scattering):
         return self.checked(shape_of(self.tensor))
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        return self.scattered(b.tensor(self.tensor))
+        return scatter(
+            b.tensor(self.tensor), self.positions(b), b.tensor(self.updates), self.combine
+        )
 
 
 @tf_op

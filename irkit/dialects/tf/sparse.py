@@ -114,9 +114,9 @@ class SparseTensorDenseMatMul(SparseDense):
         values, dense = b.tensor(self.a_values), b.tensor(self.dense)
         rows, inner = _positions(b.tensor(self.a_indices), self.sparse_shape(2))
         if self.adjoint_a:
-            rows, inner, values = inner, rows, values
+            rows, inner, values = inner, rows, b.map(Scalar.conjugate, values)
         if self.adjoint_b:
-            dense = dense.transpose([1, 0])
+            dense = b.map(Scalar.conjugate, dense.transpose([1, 0]))
         factors = rows_at(dense, inner)
         terms = b.compute(factors.shape, lambda at: values[at[0]] * factors[at])
         return scatter_sum(shape_of(self.result), [rows], terms)
