@@ -1,21 +1,23 @@
-"""Choosing and ordering the largest elements of each row, with a heap."""
+"""Choosing and ordering the largest elements of each row."""
 
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from irkit.dialects.tf.expressions.scalars import Scalar, minimum, select
 from irkit.dialects.tf.expressions.sequential import Position, Steps
 from irkit.dialects.tf.expressions.tensors import Point, Tensor
+from irkit.dialects.tf.sizes import equal
 from irkit.ir import Expr
-from irkit.ir.types import f32, f64, i1, i32, i64
+from irkit.ir.types import f32, f64, i1, i32, i64, index
 
 Entry: TypeAlias = tuple[Scalar, Scalar]
 """The key of an element, and its position in the row."""
 
-Heaps: TypeAlias = tuple[Tensor, Tensor]
-"""The keys and the positions of the entries chosen so far, for all rows."""
+Table: TypeAlias = tuple[Tensor, Tensor]
+"""The keys and the positions of some entries, for all rows."""
 
 
 def ranking(x: Tensor, count: Expr, *, ascending: bool = False) -> Tensor:
@@ -24,41 +26,85 @@ def ranking(x: Tensor, count: Expr, *, ascending: bool = False) -> Tensor:
     Equal elements keep their order, and NaN is larger than any number. A row of n elements takes
     O(n log count) steps. `count` must not exceed n.
     """
-    b, s = x.b, Steps(x.b)
-    *rows, length = x.shape
-    keys = b.map(lambda element: ~_key(element) if ascending else _key(element), x)
-    heaps = (
+    keys = x.b.map(lambda element: ~_key(element) if ascending else _key(element), x)
+    return _by_merging(keys) if equal(count, x.shape[-1]) else _by_heap(keys, count)
+
+
+def _by_merging(keys: Tensor) -> Tensor:
+    """Each pass merges runs in pairs, from one side of a double table to the other."""
+    b, s = keys.b, Steps(keys.b)
+    *rows, length = keys.shape
+
+    def merge_pass(state: tuple[Table, Scalar, Scalar]) -> tuple[Table, Scalar, Scalar]:
+        table, side, width = state
+
+        def merge_pair(at: Point, table: Table) -> Table:
+            source, target = _Row(s, (side, *at[:-1])), _Row(s, (side ^ 1, *at[:-1]))
+            start = s.index(at[-1]) * width * 2
+            middle, end = (minimum(start + width * runs, s.index(length)) for runs in (1, 2))
+
+            def take(slot: Expr, state: tuple[Table, Scalar]) -> tuple[Table, Scalar]:
+                table, left = state
+                right = middle + s.index(slot) - left
+                first, second = (source.entry(table, minimum(i, end - 1)) for i in (left, right))
+                takes_left = (right >= end) | ((left < middle) & (first[0] >= second[0]))
+                table = target.put(table, slot, _either(takes_left, first, second))
+                return table, left + takes_left.cast(index)
+
+            return s.repeat(end, (table, start), take, start=start)[0]
+
+        pairs = s.expr((s.index(length - 1) + width * 2) / (width * 2))
+        return s.repeat_over([*rows, pairs], table, merge_pair), side ^ 1, width * 2
+
+    table = (
+        b.compute([2, *keys.shape], lambda at: keys[at[1:]]),
+        b.compute([2, *keys.shape], lambda at: b.index(at[-1]).cast(i32)),
+    )
+    if 0 in keys.shape:
+        return b.empty(keys.shape, i32)
+    start = table, s.index(0), s.index(1)
+    (_, positions), side, _ = s.repeat_while(
+        lambda state: state[2] < s.index(length), start, merge_pass
+    )
+    return s.read_slice(positions, [side, *[0] * keys.rank], [1, *keys.shape]).reshape(keys.shape)
+
+
+def _by_heap(keys: Tensor, count: Expr) -> Tensor:
+    """Keeps the best entries so far in a heap, which most of a long row never enters."""
+    b, s = keys.b, Steps(keys.b)
+    *rows, length = keys.shape
+    table = (
         b.compute([*rows, count], lambda at: keys[at]),
         b.compute([*rows, count], lambda at: b.index(at[-1]).cast(i32)),
     )
 
-    def rank_row(row: Point, heaps: Heaps) -> Heaps:
+    def rank_row(row: Point, table: Table) -> Table:
         heap = _Heap(s, row)
 
-        def arrange(i: Expr, heaps: Heaps) -> Heaps:
+        def arrange(i: Expr, table: Table) -> Table:
             parent = count // 2 - 1 - i
-            return heap.sink(heaps, heap.entry(heaps, parent), parent, count)
+            return heap.sink(table, heap.entry(table, parent), parent, count)
 
-        def offer(i: Expr, heaps: Heaps) -> Heaps:
+        def offer(i: Expr, table: Table) -> Table:
             entry = s.read(keys, *row, i), s.index(i).cast(i32)
-            is_chosen = entry[0] > heap.entry(heaps, 0)[0]
-            return s.when(is_chosen, heaps, lambda heaps: heap.sink(heaps, entry, 0, count))
+            is_chosen = entry[0] > heap.entry(table, 0)[0]
+            return s.when(is_chosen, table, lambda table: heap.sink(table, entry, 0, count))
 
-        def retire(i: Expr, heaps: Heaps) -> Heaps:
+        def retire(i: Expr, table: Table) -> Table:
             last = count - i
-            displaced = heap.entry(heaps, last)
-            return heap.sink(heap.put(heaps, last, heap.entry(heaps, 0)), displaced, 0, last)
+            displaced = heap.entry(table, last)
+            return heap.sink(heap.put(table, last, heap.entry(table, 0)), displaced, 0, last)
 
-        heaps = s.repeat(count // 2, heaps, arrange)
-        heaps = s.repeat(length, heaps, offer, start=count)
-        return s.repeat(count, heaps, retire, start=1)
+        table = s.repeat(count // 2, table, arrange)
+        table = s.repeat(length, table, offer, start=count)
+        return s.repeat(count, table, retire, start=1)
 
     if count == 0:
-        return heaps[1]
+        return table[1]
     rank_rows = functools.partial(s.repeat_over, rows, step=rank_row)
     if isinstance(count, int):
-        return rank_rows(heaps)[1]
-    return s.when(s.index(count) > 0, heaps, rank_rows)[1]
+        return rank_rows(table)[1]
+    return s.when(s.index(count) > 0, table, rank_rows)[1]
 
 
 def _key(x: Scalar) -> Scalar:
@@ -80,33 +126,37 @@ def _either(condition: Scalar, first: Entry, second: Entry) -> Entry:
     return select(condition, first[0], second[0]), select(condition, first[1], second[1])
 
 
-class _Heap:
-    """One row of the heaps. Children outrank their parent, so the root is the first to go."""
+class _Row:
+    """One row of a table."""
 
-    def __init__(self, s: Steps, row: Point) -> None:
+    def __init__(self, s: Steps, row: Sequence[Position]) -> None:
         self.s, self.row = s, row
 
-    def entry(self, heaps: Heaps, slot: Position) -> Entry:
-        return self.s.read(heaps[0], *self.row, slot), self.s.read(heaps[1], *self.row, slot)
+    def entry(self, table: Table, slot: Position) -> Entry:
+        return self.s.read(table[0], *self.row, slot), self.s.read(table[1], *self.row, slot)
 
-    def put(self, heaps: Heaps, slot: Position, entry: Entry) -> Heaps:
+    def put(self, table: Table, slot: Position, entry: Entry) -> Table:
         at = (*self.row, slot)
-        return self.s.write(heaps[0], at, entry[0]), self.s.write(heaps[1], at, entry[1])
+        return self.s.write(table[0], at, entry[0]), self.s.write(table[1], at, entry[1])
 
-    def sink(self, heaps: Heaps, entry: Entry, slot: Expr, size: Expr) -> Heaps:
+
+class _Heap(_Row):
+    """A row in which children outrank their parent, so that the root is the first to go."""
+
+    def sink(self, table: Table, entry: Entry, slot: Expr, size: Expr) -> Table:
         """Fill a slot, with `entry` moving down to where it belongs among the first `size`."""
         last = self.s.index(size - 1)
 
-        def step(state: tuple[Heaps, Scalar, Scalar]) -> tuple[Heaps, Scalar, Scalar]:
-            heaps, hole, _ = state
+        def step(state: tuple[Table, Scalar, Scalar]) -> tuple[Table, Scalar, Scalar]:
+            table, hole, _ = state
             first_child = hole * 2 + 1
             left, right = minimum(first_child, last), minimum(first_child + 1, last)
-            children = self.entry(heaps, left), self.entry(heaps, right)
+            children = self.entry(table, left), self.entry(table, right)
             goes_right = _outranks(*children)
             child = _either(goes_right, children[1], children[0])
             sinks = (first_child <= last) & _outranks(entry, child)
-            heaps = self.put(heaps, hole, _either(sinks, child, entry))
-            return heaps, select(goes_right, right, left), sinks
+            table = self.put(table, hole, _either(sinks, child, entry))
+            return table, select(goes_right, right, left), sinks
 
-        start = heaps, self.s.index(slot), self.s.constant(True, i1)
+        start = table, self.s.index(slot), self.s.constant(True, i1)
         return self.s.repeat_while(lambda state: state[2], start, step)[0]
