@@ -5,8 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import algebra_cases  # noqa: F401
+import array_cases  # noqa: F401
 import number_cases  # noqa: F401
 import numpy as np
+import optimizer_fusion_cases  # noqa: F401
 import pytest
 from tensorflow_cases import BATCHES
 from tensorflow_oracle import assert_matches, tf, traced
