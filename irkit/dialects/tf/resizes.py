@@ -1,22 +1,74 @@
-"""Resizing images, one axis at a time, through tables that are worked out at compile time."""
+"""Resizing images, one axis at a time, through tables of positions and weights."""
 
 from __future__ import annotations
 
 import functools
 import operator
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from irkit.dialects.math import Ceil, Floor, Round, RoundEven
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
-from irkit.dialects.tf.expressions import Tensor, TensorBuilder
-from irkit.dialects.tf.sizes import Invalid, Sizes, entries, replaced, shape_of, shape_text
+from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    entries,
+    equal,
+    replaced,
+    require_natural,
+    shape_of,
+    shape_text,
+)
 from irkit.dialects.tf.types import Numbers
-from irkit.ir import Attr, Operand, kinds
+from irkit.ir import Attr, Expr, Operand, kinds
+from irkit.ir.types import f32, i32
 
 # TensorFlow looks its cubic weights up in a table with this many steps between two pixels.
-_CUBIC_STEPS = 1024
+CUBIC_STEPS = 1024
+
+
+def spacing(b: TensorBuilder, old: Expr, new: Expr, align_corners: bool) -> Scalar:
+    """The distance between new pixels, in old ones. Only inside `compute` or `reduce`."""
+    before, after = b.number(old, f32), b.number(new, f32)
+    if not align_corners:
+        return before / after
+    return select(after > 1, (before - 1) / (after - 1), before)
+
+
+def keys_cubic(distance: Scalar, slope: float) -> Scalar:
+    """Keys's interpolation kernel, with the given slope at a distance of 1."""
+    near = (distance * (slope + 2) - (slope + 3)) * distance * distance + 1
+    far = ((distance * slope - 5 * slope) * distance + 8 * slope) * distance - 4 * slope
+    return select(distance < 1, near, select(distance < 2, far, 0))
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The new pixels along one axis of an image. `centers` says where each lies among the old."""
+
+    image: Tensor
+    axis: int
+    centers: Tensor
+
+    @property
+    def last(self) -> Scalar:
+        return self.image.b.number(self.image.shape[self.axis] - 1, f32)
+
+    def pixels(self, position: Callable[[Scalar], Scalar]) -> Tensor:
+        """The image of the old pixels at a position for each center. The edges are repeated."""
+        x, axis, b = self.image, self.axis, self.image.b
+
+        def source(center: Scalar) -> Scalar:
+            return position(center).cast(i32).clamp(0, b.number(x.shape[axis] - 1, i32))
+
+        table, shape = b.map(source, self.centers), replaced(x.shape, axis, self.centers.size)
+        return b.compute(shape, lambda at: x[*at[:axis], table[at[axis]], *at[axis + 1 :]])
+
+    def weights(self, weight: Callable[[Scalar], Scalar]) -> Tensor:
+        """A number for each center, in a shape that broadcasts against the image."""
+        shape = replaced([1] * self.image.rank, self.axis, self.centers.size)
+        return self.image.b.map(weight, self.centers).reshape(shape)
 
 
 class Resize(Primitive):
@@ -29,81 +81,86 @@ class Resize(Primitive):
 
     def infer(self) -> Sizes:
         (batch, *old, channels), new = shape_of(self.images, 4), entries(self.size)
-        if len(new) != 2 or 0 in (*old, *new):
-            raise Invalid(f"cannot resize images of size {shape_text(old)} to {shape_text(new)}")
+        problem = f"cannot resize images of size {shape_text(old)} to {shape_text(new)}"
+        if len(new) != 2:
+            raise Invalid(problem)
+        for size in *old, *new:
+            require_natural(size - 1, problem)
         return [batch, *new, channels]
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.images)
         x = x if x.element is self.element else b.map(lambda x: x.cast(self.element), x)
         for axis in 2, 1:
-            if (size := shape_of(self.result)[axis]) != x.shape[axis]:
-                x = self.resample(x, axis, self._centers(x.shape[axis], size))
+            if not equal(old := x.shape[axis], new := shape_of(self.result)[axis]):
+                x = self.resample(_Grid(x, axis, self._centers(b, old, new)))
         return x
 
-    def _centers(self, old: int, new: int) -> NDArray[Any]:
-        """Where each new pixel lies among the old ones."""
-        edge = int(self.align_corners and new > 1)
-        scale = np.float32(old - edge) / np.float32(new - edge)
-        return (np.arange(new, dtype=np.float32) + np.float32(self._half)) * scale
+    def _centers(self, b: TensorBuilder, old: Expr, new: Expr) -> Tensor:
+        def center(at: Point) -> Scalar:
+            return (b.number(at[0], f32) + self._half) * spacing(b, old, new, self.align_corners)
+
+        return b.compute([new], center)
 
     @property
     def _half(self) -> float:
         return 0.5 if self.half_pixel_centers else 0.0
 
-    def resample(self, x: Tensor, axis: int, centers: NDArray[Any]) -> Tensor:
+    def resample(self, grid: _Grid) -> Tensor:
         raise NotImplementedError
-
-
-def _along(x: Tensor, axis: int, table: NDArray[Any]) -> Tensor:
-    """A table as a constant that broadcasts along one axis of `x`."""
-    return x.b.constant(table.astype(np.float32).reshape(replaced([1] * x.rank, axis, -1)))
 
 
 @tf_op
 class ResizeNearestNeighbor(Resize):
     """Each new pixel is the nearest old one."""
 
-    def resample(self, x: Tensor, axis: int, centers: NDArray[Any]) -> Tensor:
-        nearest = np.floor(centers.astype(float) + (0.5 if self.align_corners else 0))
-        return x.take(axis, nearest.clip(0, x.shape[axis] - 1))
+    def resample(self, grid: _Grid) -> Tensor:
+        return grid.pixels(lambda center: center.apply(Round if self.align_corners else Floor))
 
 
 @tf_op
 class ResizeBilinear(Resize):
     """Interpolates between two pixels along each axis. The result is float32."""
 
-    def resample(self, x: Tensor, axis: int, centers: NDArray[Any]) -> Tensor:
-        centers, last = centers - np.float32(self._half), x.shape[axis] - 1
-        low, high = (x.take(axis, side(centers).clip(0, last)) for side in (np.floor, np.ceil))
-        fraction = _along(x, axis, centers - np.floor(centers))
-        return x.b.map(lambda low, high, t: low + (high - low) * t, low, high, fraction)
+    def resample(self, grid: _Grid) -> Tensor:
+        low = grid.pixels(lambda center: (center - self._half).apply(Floor))
+        high = grid.pixels(lambda center: (center - self._half).apply(Ceil))
+        fraction = grid.weights(lambda center: _fraction(center - self._half))
+        return low.b.map(lambda low, high, t: low + (high - low) * t, low, high, fraction)
+
+
+def _fraction(position: Scalar) -> Scalar:
+    return position - position.apply(Floor)
 
 
 @tf_op
 class ResizeBicubic(Resize):
     """Interpolates between four pixels along each axis. The result is float32."""
 
-    def resample(self, x: Tensor, axis: int, centers: NDArray[Any]) -> Tensor:
-        centers = centers - np.float32(self._half)
-        fraction = np.rint((centers - np.floor(centers)) * _CUBIC_STEPS) / _CUBIC_STEPS
-        offsets = np.arange(-1, 3)[:, None]
-        wanted = np.floor(centers) + offsets
-        taps = wanted.clip(0, x.shape[axis] - 1)
-        weights = _cubic(abs(offsets - fraction), -0.5 if self.half_pixel_centers else -0.75)
-        if self.half_pixel_centers:  # pixels beyond the edge are left out, not repeated
-            weights *= taps == wanted
-            weights /= weights.sum(axis=0)
+    def resample(self, grid: _Grid) -> Tensor:
+        b, offsets = grid.image.b, range(-1, 3)
+
+        def source(offset: int, center: Scalar) -> Scalar:
+            return (center - self._half).apply(Floor) + offset
+
+        def share(offset: int, center: Scalar) -> Scalar:
+            steps = (_fraction(center - self._half) * CUBIC_STEPS).apply(RoundEven)
+            distance = abs(steps / CUBIC_STEPS - offset)
+            if not self.half_pixel_centers:
+                return keys_cubic(distance, -0.75)
+            pixel = source(offset, center)  # one beyond the edge is left out, not repeated
+            return select((pixel >= 0) & (pixel <= grid.last), keys_cubic(distance, -0.5), 0)
+
+        def weight(offset: int, center: Scalar) -> Scalar:
+            total = functools.reduce(operator.add, (share(each, center) for each in offsets))
+            return share(offset, center) / (total if self.half_pixel_centers else 1)
+
         terms = [
-            x.b.map(operator.mul, x.take(axis, tap), _along(x, axis, weight))
-            for tap, weight in zip(taps, weights, strict=True)
+            b.map(
+                operator.mul,
+                grid.pixels(functools.partial(source, offset)),
+                grid.weights(functools.partial(weight, offset)),
+            )
+            for offset in offsets
         ]
-        return x.b.map(lambda *terms: functools.reduce(operator.add, terms), *terms)
-
-
-def _cubic(distance: NDArray[Any], a: float) -> NDArray[Any]:
-    """Keys's interpolation kernel."""
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = ((distance - 5) * distance + 8) * distance * a - 4 * a
-    weights: NDArray[Any] = np.where(distance <= 1, near, far)
-    return weights
+        return b.map(lambda *terms: functools.reduce(operator.add, terms), *terms)
