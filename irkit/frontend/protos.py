@@ -31,6 +31,15 @@ def op_definition(op: str) -> Proto:
     return op_def_registry.get(op)
 
 
+def op_definitions() -> Sequence[Proto]:
+    """The `OpDef` of every kind of op that this TensorFlow knows."""
+    load_tensorflow()
+    from tensorflow.core.framework.op_def_pb2 import OpList
+    from tensorflow.python.client import pywrap_tf_session as session
+
+    return list(OpList.FromString(session.TF_GetBuffer(session.TF_GetAllOpList())).op)
+
+
 def dtype_name(dtype: int) -> str:
     return str(load_tensorflow().as_dtype(dtype).base_dtype.name)
 
@@ -75,8 +84,9 @@ def array_from(proto: Proto) -> NDArray[Any]:
 
 
 def elements_from(proto: Proto) -> ElementsAttr:
-    dtype = dtype_of(element_type(proto.dtype))
-    return elements(array_from(proto).view(dtype))
+    if (element := element_type(proto.dtype)) is VARIANT:
+        raise CompileError("constants of type variant are not supported")
+    return elements(array_from(proto).view(dtype_of(element)))
 
 
 def attribute_of(value: Proto) -> Attribute:

@@ -55,6 +55,8 @@ def _converted(given: Any, parameter: Parameter, dtype: np.dtype[Any]) -> Array:
             array = np.asarray(given, dtype)
     except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
         raise mismatch(f"a {type(given).__name__} that is not such an array: {error}") from None
+    if len(array.dtype.names or ()) == 1:  # how NumPy holds TensorFlow's quantized types
+        array = array.view(array.dtype[0])
     if array.dtype.newbyteorder("=") != dtype or not _has_shape(array, parameter):
         raise mismatch(f"{array.dtype.name}{list(array.shape)}")
     if parameter.is_written and not isinstance(given, np.ndarray):

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import algebra_cases  # noqa: F401
 import array_cases  # noqa: F401
+import image_cases  # noqa: F401
+import network_cases  # noqa: F401
 import number_cases  # noqa: F401
 import numpy as np
 import optimizer_fusion_cases  # noqa: F401
 import pytest
+import quantization_cases  # noqa: F401
 from tensorflow_cases import BATCHES
 from tensorflow_oracle import assert_matches, tf, traced
 

@@ -9,13 +9,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
+from irkit.dialects.tf.base import INT_LIST, Parameter, one_of, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
+    at_least,
     divided,
     entries,
+    equal,
+    product,
+    require_natural,
     same,
     same_shape,
     shape_of,
@@ -24,7 +28,7 @@ from irkit.dialects.tf.sizes import (
 )
 from irkit.dialects.tf.types import Numbers
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
-from irkit.ir import Attr, Expr, Operand
+from irkit.ir import Attr, Expr, Operand, kinds
 
 
 def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
@@ -38,12 +42,15 @@ def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes)
     return x.b.sum(shape, filter.shape[:-1], term)
 
 
-def _convolve_groups(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
-    """Each group of features sees its own group of channels."""
-    channels, depth = static([x.shape[-1], filter.shape[-2]])
-    groups = channels // depth
+def convolve_groups(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
+    """Like `convolve`, where each group of features may see its own group of channels."""
+    groups = count_groups(x.shape[-1], filter.shape[-2])
+    if groups == 1:
+        return convolve(x, filter, windows, shape)
+    if filter.shape[-2] == 1 and shape[-1] == groups:
+        return _convolve_channels(x, filter, windows, shape)
     features = [groups, shape[-1] // groups]
-    x = x.reshape([*x.shape[:-1], groups, depth])
+    x = x.reshape([*x.shape[:-1], groups, filter.shape[-2]])
     filter = filter.reshape([*filter.shape[:-1], *features])
 
     def term(at: Point, over: Point) -> Scalar:
@@ -54,6 +61,25 @@ def _convolve_groups(x: Tensor, filter: Tensor, windows: Sequence[Window], shape
     return x.b.sum([*shape[:-1], *features], filter.shape[:-2], term).reshape(shape)
 
 
+def _convolve_channels(
+    x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes
+) -> Tensor:
+    filter = filter.reshape([*filter.shape[:-2], shape[-1]])
+
+    def term(at: Point, taps: Point) -> Scalar:
+        batch, *place, channel = at
+        return x[batch, *positions(windows, place, taps), channel] * filter[*taps, channel]
+
+    return x.b.sum(shape, filter.shape[:-1], term)
+
+
+def count_groups(channels: Expr, depth: Expr) -> int:
+    if equal(channels, depth):
+        return 1
+    channels, depth = static([channels, depth])
+    return channels // depth
+
+
 class Filtering(Sliding):
     """The filter's axes are those of the window, then the input's and the output's channels."""
 
@@ -62,39 +88,62 @@ class Filtering(Sliding):
     dilations = Attr(INT_LIST)
 
     @property
+    def filter_shape(self) -> Sizes:
+        return shape_of(self.filter, self.rank)
+
+    @property
+    def grouped_shape(self) -> Sizes:
+        """The shape in which `convolve_groups` takes the filter."""
+        return self.filter_shape
+
+    @property
     def windows(self) -> tuple[Window, ...]:
         """The window along each axis, with the channels last."""
-        sizes = self.in_format([1, *static(shape_of(self.filter, self.rank)[:-2]), 1])
-        windows = self.channels_last(self.slide(sizes, self.strides, self.dilations))
-        if not (windows[0].is_trivial and windows[-1].is_trivial):
-            raise Invalid("cannot stride or pad along the batch or the channels")
-        return windows
+        sizes = self.in_format([1, *static(self.filter_shape[:-2]), 1])
+        return Window(), *self.spatial(self.slide(sizes, self.strides, self.dilations)), Window()
+
+    def features(self, channels: Expr) -> Expr:
+        """The number of channels after the convolution, given that before it."""
+        *_, depth, features = self.filter_shape
+        if isinstance(channels, int) and isinstance(depth, int):
+            (groups,) = static([divided(channels, depth, "the number of input channels")])
+            divided(features, groups, "the number of output channels")
+        return features
+
+    def convolved(self, shape: Sizes) -> Sizes:
+        """The shape after the convolution, given that before it. Both are in the op's format."""
+        *sizes, channels = self.channels_last(shape)
+        return self.in_format([*map(Window.count, self.windows, sizes), self.features(channels)])
+
+
+class Depthwise(Filtering):
+    """The filter's last axes are the input's channels, and the features that each gives."""
+
+    @property
+    def grouped_shape(self) -> Sizes:
+        *window, depth, multiplier = self.filter_shape
+        return [*window, 1, depth * multiplier]
+
+    def features(self, channels: Expr) -> Expr:
+        *_, depth, multiplier = self.filter_shape
+        return same(channels, depth, "channels in the input and the filter") * multiplier
 
 
 class Convolution(Filtering):
     input = Operand(Numbers)
     filter = Operand(Numbers)
 
-    def features(self, channels: Expr) -> Expr:
-        """The number of channels of the result, given that of the input."""
-        *_, depth, features = shape_of(self.filter, self.rank)
-        if isinstance(channels, int) and isinstance(depth, int):
-            (groups,) = static([divided(channels, depth, "the number of input channels")])
-            divided(features, groups, "the number of output channels")
-        return features
-
     def infer(self) -> Sizes:
-        *sizes, channels = self.channels_last(shape_of(self.input, self.rank))
-        return self.in_format([*map(Window.count, self.windows, sizes), self.features(channels)])
+        return self.convolved(shape_of(self.input, self.rank))
 
     def lower(self, b: TensorBuilder) -> Tensor:
-        x = padded(self.to_channels_last(b.tensor(self.input)), self.windows)
-        shape = self.channels_last(shape_of(self.result))
-        return self.to_format(self.apply(x, b.tensor(self.filter), self.windows[1:-1], shape))
+        return self.apply(b.tensor(self.input), shape_of(self.result))
 
-    def apply(self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
-        is_grouped = x.shape[-1] != filter.shape[-2]
-        return (_convolve_groups if is_grouped else convolve)(x, filter, windows, shape)
+    def apply(self, x: Tensor, shape: Sizes) -> Tensor:
+        x = padded(self.to_channels_last(x), self.windows)
+        filter = x.b.tensor(self.filter).reshape(self.grouped_shape)
+        y = convolve_groups(x, filter, self.windows[1:-1], self.channels_last(shape))
+        return self.to_format(y)
 
 
 @tf_op
@@ -110,24 +159,38 @@ class Conv3D(Convolution):
 
 
 @tf_op
-class DepthwiseConv2dNative(Convolution):
+class Conv(Convolution):
+    """Convolves along as many axes as the filter has. The batch may have several."""
+
+    data_format = Attr(one_of("CHANNELS_FIRST", "CHANNELS_LAST"))
+    batch_dims = Attr(kinds.INT)
+
+    @property
+    def rank(self) -> int:  # type: ignore[override]
+        return len(at_least(self.filter, 3))
+
+    @property
+    def has_channels_first(self) -> bool:
+        return self.data_format == "CHANNELS_FIRST"
+
+    def infer(self) -> Sizes:
+        require_natural(self.batch_dims, "needs a number of batch axes that is not negative")
+        shape = shape_of(self.input, self.batch_dims + self.rank - 1)
+        return [*shape[: self.batch_dims], *self.convolved(self._one_batch(shape))[1:]]
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        x, shape = b.tensor(self.input), shape_of(self.result)
+        return self.apply(x.reshape(self._one_batch(x.shape)), self._one_batch(shape)).reshape(
+            shape
+        )
+
+    def _one_batch(self, shape: Sizes) -> Sizes:
+        return [product(shape[: self.batch_dims]), *shape[self.batch_dims :]]
+
+
+@tf_op
+class DepthwiseConv2dNative(Depthwise, Convolution):
     """Convolves each channel by itself, with one or more filters."""
-
-    def features(self, channels: Expr) -> Expr:
-        *_, depth, multiplier = shape_of(self.filter, self.rank)
-        return same(channels, depth, "channels in the input and the filter") * multiplier
-
-    def apply(self, x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
-        window = filter.shape[:2]
-        if filter.shape[3] != 1:
-            return _convolve_groups(x, filter.reshape([*window, 1, shape[3]]), windows, shape)
-        filter = filter.reshape(filter.shape[:3])
-
-        def term(at: Point, taps: Point) -> Scalar:
-            batch, *place, channel = at
-            return x[batch, *positions(windows, place, taps), channel] * filter[*taps, channel]
-
-        return x.b.sum(shape, window, term)
 
 
 @dataclass(frozen=True)
@@ -159,6 +222,17 @@ def _phases(window: Window, low: int, inputs: Expr, results: Expr) -> Iterator[_
             )
 
 
+def _turned(filter: Tensor, channels: Expr) -> Tensor:
+    """The filter that leads from the features back to the channels, within each group."""
+    *window, depth, features = filter.shape
+    groups = count_groups(channels, depth)
+    if groups == 1:
+        return filter.move_axis(-1, -2)
+    filter = filter.reshape([*window, depth, groups, features // groups])
+    turned = filter.move_axis(-1, -3).move_axis(-1, -2)
+    return turned.reshape([*window, features // groups, channels])
+
+
 class TransposedConvolution(Filtering):
     """The gradient of a convolution with respect to its input."""
 
@@ -167,21 +241,24 @@ class TransposedConvolution(Filtering):
     gradient = Operand(Numbers)
 
     def infer(self) -> Sizes:
-        *_, depth, features = shape_of(self.filter, self.rank)
-        gradient = self.channels_last(shape_of(self.gradient, self.rank))
+        depth, gradient = self.filter_shape[-2], shape_of(self.gradient, self.rank)
         sizes = entries(self.input_sizes)
         if len(sizes) == self.rank - 2:
             sizes = self.in_format([gradient[0], *sizes, depth])
         if len(sizes) != self.rank:
             raise Invalid(f"needs {self.rank} input sizes, but got {shape_text(sizes)}")
         *sizes, channels = self.channels_last(sizes)
-        same_shape([*map(Window.count, self.windows, sizes), features], gradient)
-        return self.in_format([*sizes, same(channels, depth, "channels in the result and filter")])
+        if not isinstance(channels, int):
+            channels = same(channels, depth, "channels in the result and the filter")
+        shape = self.in_format([*sizes, channels])
+        same_shape(self.convolved(shape), gradient)
+        return shape
 
     def lower(self, b: TensorBuilder) -> Tensor:
         """One convolution for each phase, so that no zeros are put between the inputs."""
-        x, filter = self.to_channels_last(b.tensor(self.gradient)), b.tensor(self.filter)
+        x = self.to_channels_last(b.tensor(self.gradient))
         batch, *sizes, channels = self.channels_last(shape_of(self.result))
+        filter = b.tensor(self.filter).reshape(self.grouped_shape)
         # The phases depend on the margin, so one that is dynamic is computed too, and then cut off.
         margins = [low for low, _ in map(Window.margins, self.windows[1:-1], sizes)]
         lows = [low if isinstance(low, int) else 0 for low in margins]
@@ -196,7 +273,8 @@ class TransposedConvolution(Filtering):
             inputs = x.pad([(0, 0), *(phase.margins for phase in phases), (0, 0)])
             places = [Span(0, batch), *(phase.results for phase in phases), Span(0, channels)]
             windows = [phase.window for phase in phases]
-            part = convolve(inputs, taps.move_axis(-1, -2), windows, [p.count for p in places])
+            shape = [place.count for place in places]
+            part = convolve_groups(inputs, _turned(taps, channels), windows, shape)
             result = result.with_slice(places, part) if part.size else result
         return self.to_format(result.pad([(0, 0), *((-extra, 0) for extra in extras), (0, 0)]))
 

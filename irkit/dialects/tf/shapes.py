@@ -93,6 +93,23 @@ class Reshaping(Primitive, SizeArithmetic):
         return entries_of(self.input)
 
 
+def reshaped(x: Value, sizes: Value) -> Sizes:
+    wanted = entries(sizes)
+    try:
+        shape = shape_of(x)
+    except Unknown:
+        return [if_negative(size, unknown(), size) for size in wanted]
+    problem = f"cannot reshape {shape_text(shape)} to {shape_text(wanted)}"
+    require_natural(1 - sum(if_negative(size, 1, 0) for size in wanted), problem)
+    for size in wanted:
+        require_natural(size + 1, problem)
+    given = [if_negative(size, 1, size) for size in wanted]
+    left = quotient(*([size for size in s if size != 0 or 0 not in given] for s in (shape, given)))
+    result = [if_negative(size, left, size) for size in wanted]
+    require_equal(product(shape), product(result), problem)
+    return result
+
+
 @tf_op
 class Reshape(Reshaping):
     """The same elements in another shape, of which one size may be -1 for "what is left"."""
@@ -100,22 +117,7 @@ class Reshape(Reshaping):
     shape = Parameter()
 
     def infer(self) -> Sizes:
-        wanted = entries(self.shape)
-        try:
-            shape = shape_of(self.input)
-        except Unknown:
-            return [if_negative(size, unknown(), size) for size in wanted]
-        problem = f"cannot reshape {shape_text(shape)} to {shape_text(wanted)}"
-        require_natural(1 - sum(if_negative(size, 1, 0) for size in wanted), problem)
-        for size in wanted:
-            require_natural(size + 1, problem)
-        given = [if_negative(size, 1, size) for size in wanted]
-        left = quotient(
-            *([size for size in s if size != 0 or 0 not in given] for s in (shape, given))
-        )
-        result = [if_negative(size, left, size) for size in wanted]
-        require_equal(product(shape), product(result), problem)
-        return result
+        return reshaped(self.input, self.shape)
 
 
 @tf_op

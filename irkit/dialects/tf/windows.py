@@ -61,7 +61,7 @@ def positions(windows: Sequence[Window], places: Sizes, taps: Sizes) -> Point:
     return tuple(map(Window.position, windows, places, taps))
 
 
-class Sliding(Primitive, Formatted):
+class Windowed(Formatted):
     """An op that slides a window over an image or a volume."""
 
     rank: ClassVar[int] = 4
@@ -83,3 +83,14 @@ class Sliding(Primitive, Formatted):
         if any(len(items) != self.rank for items in (sizes, strides, dilations, margins)):
             raise Invalid(f"needs {self.rank} window sizes, strides, dilations and paddings")
         return list(map(Window, sizes, strides, dilations, margins))
+
+    def spatial(self, windows: Sequence[Window]) -> tuple[Window, ...]:
+        """The result of `slide` without the batch and the channels, which it must leave alone."""
+        batch, *others, channels = self.channels_last(windows)
+        if not (batch.is_trivial and channels.is_trivial):
+            raise Invalid("cannot stride or pad along the batch or the channels")
+        return tuple(others)
+
+
+class Sliding(Primitive, Windowed):
+    """Such an op with one result."""

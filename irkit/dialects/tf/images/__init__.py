@@ -1,0 +1,5 @@
+"""Ops on images and on boxes in them. The three basic resizes are in `tf/resizes.py`."""
+
+from irkit.dialects.tf.images import colors, crops, resize_gradients, scaling, suppression, warps
+
+__all__ = ["colors", "crops", "resize_gradients", "scaling", "suppression", "warps"]
