@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from irkit.dialects.tf import control, lists, variants
+from irkit.dialects.tf.sizes import Unknown
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.frame import Frame, semantics
 from irkit.ir import Value
@@ -72,14 +74,14 @@ def _as(result: Value, numbers: Any) -> Array:
 
 
 def _item_shape(op: lists.Access, frame: Frame) -> list[int]:
-    """From the types, the list and the op, and where those say nothing from the items set."""
+    """What the list, the op, the items and the types tell, with -1 for the other sizes."""
     contents, given = _contents(frame, op.handle), op.parameters.get("element_shape")
-    known = [size if isinstance(size, int) else -1 for size in op.item_shape()]
     declared = [contents.shape, frame[given] if given else None]
     hints = [_numbers(shape) for shape in declared if shape is not None and shape.ndim]
-    hints += (list(item.shape) for item in contents.items if item is not None)
-    axes = zip(known, *hints, strict=True)
-    return [next((size for size in sizes if size >= 0), -1) for sizes in axes]
+    hints += (list(item.shape) for item in contents.items if isinstance(item, np.ndarray))
+    with suppress(Unknown):
+        hints.append([size if isinstance(size, int) else -1 for size in op.item_shape()])
+    return [next((size for size in sizes if size >= 0), -1) for sizes in zip(*hints, strict=True)]
 
 
 def _read(op: lists.Access, frame: Frame, index: int, result: Value) -> Any:
@@ -200,9 +202,12 @@ def length(op: lists.TensorListLength, frame: Frame) -> Array:
 
 @semantics(lists.TensorListElementShape)
 def element_shape(op: lists.TensorListElementShape, frame: Frame) -> Array:
-    declared = _contents(frame, op.handle).shape
-    shape = [size if isinstance(size, int) else -1 for size in op.item_shape()]
-    return _as(op.result, shape if declared is None else np.maximum(shape, declared))
+    shape = _item_shape(op, frame)
+    with suppress(Unknown):  # the items themselves say nothing about those to come
+        declared = _contents(frame, op.handle).shape
+        known = [size if isinstance(size, int) else -1 for size in op.item_shape()]
+        shape = _numbers(np.maximum(known, -1 if declared is None else declared))
+    return _as(op.result, shape)
 
 
 def _zeroed(x: Any) -> Any:

@@ -74,7 +74,8 @@ class ControlFlow(TFOp):
     def _check_passed(self, what: str, values: Sequence[Value]) -> None:
         found, wanted = ([element_of(v.type) for v in group] for group in (values, self.outputs))
         if found != wanted:
-            raise self.error(f"expects {what} with the element types of its results")
+            got = ", ".join(map(str, found))
+            raise self.error(f"expects {what} with the element types of its results, not {got}")
 
 
 class Branching(ControlFlow):

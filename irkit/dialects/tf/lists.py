@@ -25,7 +25,7 @@ from irkit.dialects.tf.sizes import (
 )
 from irkit.dialects.tf.types import Integers
 from irkit.dialects.tf.variants import Variant, VariantOp, common_shape, history, is_variant
-from irkit.ir import DYNAMIC, Attr, Expr, Operand, Result, TensorType, Type, Value, kinds
+from irkit.ir import DYNAMIC, Attr, Expr, Operand, Result, TensorType, Trait, Type, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.types import UnrankedTensorType, element_of, i32
 
@@ -56,6 +56,9 @@ class ListOp(VariantOp):
 
 class Creation(ListOp):
     """An op that makes a list."""
+
+    # Two equal ones must not be merged, as they may be filled with items of different shapes.
+    traits = frozenset({Trait.ALLOCATES})
 
     result = Result(Variant)
 

@@ -9,10 +9,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irkit.dialects.tf.base import TFOp, tf_op
-from irkit.dialects.tf.control import ControlFlow, WhileRegion, common_type
+from irkit.dialects.tf.control import Branching, ControlFlow, WhileRegion, common_type
+from irkit.dialects.tf.identities import SHAPE
 from irkit.dialects.tf.sizes import Sizes, Unknown, shape_of, unknown
 from irkit.dialects.tf.types import Bools
-from irkit.ir import DYNAMIC, Op, Operand, Operands, Result, Results, TensorType, Type, Value
+from irkit.ir import (
+    DYNAMIC,
+    Attr,
+    Op,
+    Operand,
+    Operands,
+    Result,
+    Results,
+    TensorType,
+    Trait,
+    Type,
+    Value,
+    kinds,
+)
 from irkit.ir.constraints import AnyTensor, exactly
 from irkit.ir.types import OpaqueType, element_of
 
@@ -43,6 +57,10 @@ class VariantOp(TFOp):
         """The results that come out of the first operand as they went in."""
         return ()
 
+    def origins(self, fetched: Value) -> list[Value]:
+        """The stored values that one of the fetched ones may be."""
+        return [item for op in history(self.operands[0]) for item in op.stored]
+
     def result_shapes(self) -> Sequence[Sizes]:
         return [() for _ in self.results]
 
@@ -57,10 +75,7 @@ def predecessors(value: Value) -> list[Value]:
         return owner.sources(value.index)
     if not isinstance(owner, VariantOp):
         raise Unknown
-    if value not in owner.fetched:
-        return list(owner.bases)
-    slot = owner.fetched.index(value)
-    return [item for op in history(owner.operands[0]) for item in op.stored[slot : slot + 1]]
+    return owner.origins(value) if value in owner.fetched else list(owner.bases)
 
 
 def history(value: Value) -> list[VariantOp]:
@@ -112,6 +127,8 @@ class VariantAdd(VariantOp):
 class OptionalNone(VariantOp):
     """An optional with nothing in it."""
 
+    traits = frozenset({Trait.ALLOCATES})  # merged, two would tie unrelated optionals together
+
     result = Result(Variant)
 
 
@@ -141,6 +158,7 @@ class OptionalGetValue(VariantOp):
 
     optional = Operand(Variant)
     components = Results(AnyTensor)
+    output_shapes = Attr(kinds.array_of(SHAPE), ())
 
     @property
     def fetched(self) -> Sequence[Value]:
@@ -149,9 +167,44 @@ class OptionalGetValue(VariantOp):
     def result_shapes(self) -> Sequence[Sizes]:
         return list(map(self._shape, self.components))
 
+    def origins(self, fetched: Value) -> list[Value]:
+        """The branches of a conditional pass unrelated values to its gradient in one optional.
+
+        Where types do not tell which is meant, a branch reads what the one in its place wrote.
+        """
+        position, makers = fetched.index, history(self.optional)
+        values = [v for op in makers for v in op.stored[position:][:1] if self._fits(v, fetched)]
+        ranks = {len(v.shape) if isinstance(v.type, TensorType) else None for v in values}
+        if len(ranks) == 1 and None not in ranks and not is_variant(fetched):
+            return values
+        here = _branch_number(self)
+        mine = {v for op in makers if _branch_number(op) == here for v in op.stored}
+        return [value for value in values if value in mine] or values
+
+    def _fits(self, stored: Value, fetched: Value) -> bool:
+        shape = self._declared(fetched)
+        has_rank = (
+            shape is None
+            or not isinstance(stored.type, TensorType)
+            or len(stored.shape) == len(shape)
+        )
+        return has_rank and element_of(stored.type) is element_of(fetched.type)
+
+    def _declared(self, component: Value) -> Sequence[int | None] | None:
+        return next(iter(self.output_shapes[component.index :]), None)
+
     def _shape(self, component: Value) -> Sizes:
         if is_variant(component):
             return ()
-        stored = [v for op in history(self.optional) for v in op.stored[component.index :][:1]]
-        shape = common_shape([value.type for value in stored])
-        return shape_of(component) if shape is None else shape
+        if (shape := common_shape([value.type for value in self.origins(component)])) is not None:
+            return shape
+        if (declared := self._declared(component)) is None:
+            return shape_of(component)
+        return [unknown() if size is None else size for size in declared]
+
+
+def _branch_number(op: Op) -> int | None:
+    for inner in (op, *op.ancestors()):
+        if isinstance(outer := inner.parent_op, Branching) and inner.parent:
+            return outer.blocks.index(inner.parent)
+    return None

@@ -1,6 +1,6 @@
 """Which plain tensors stand for each variant of a function.
 
-An optional is a flag and its components. A list is its length and a `Column` for each tensor of an
+An optional is a flag and a `Slot` for each thing that may be read from it. A list is its length and a `Column` for each tensor of an
 item, so a list of lists or of optionals is again just some tensors. Variants that can flow into one
 another form a family, and share a layout.
 """
@@ -8,7 +8,7 @@ another form a family, and share a layout.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,9 +49,19 @@ class ColumnLayout:
         ]
 
 
+class Slot(NamedTuple):
+    """A place in an optional: a flag that says whether it is filled, and then `parts`."""
+
+    users: Mapping[
+        VariantOp, int
+    ]  # the ops that fill or read it, each with the number of its component
+    parts: Sequence[Part]
+
+
 @dataclass(frozen=True)
 class Layout:
     parts: Sequence[Part]
+    slots: Sequence[Slot] = ()
     columns: Sequence[ColumnLayout] = ()
     length: int | None = None  # that of a list, if it is always the same
     extends: bool = False  # whether a write past the end of a list makes it longer
@@ -69,11 +79,16 @@ class Layouts:
         self._ops = [op for op in ops if isinstance(op, VariantOp)]
         while sum(self._join(*slot) for slot in self._nested_slots()):
             pass  # joining the items of two lists may join the items of those in turn
+        for value in filter(is_variant, values):
+            self._settle(value)  # before lowering moves the ops that this looks at
 
     def parts(self, value: Value) -> Sequence[Part]:
         return self[value].parts if is_variant(value) else [Part(_ranked([value.type], value))]
 
     def __getitem__(self, value: Value) -> Layout:
+        return self._settle(value)
+
+    def _settle(self, value: Value) -> Layout:
         if (leader := self._leader(value)) not in self._layouts:
             self._layouts[leader] = self._choose(self._families()[leader])
         return self._layouts[leader]
@@ -104,12 +119,15 @@ class Layouts:
     def _choose(self, ops: list[VariantOp]) -> Layout:
         if list_ops := [op for op in ops if isinstance(op, lists.ListOp)]:
             return self._list_layout(list_ops)
-        stored = {value for op in ops for value in op.stored}
-        parts = [COUNT]
-        for slot in _slots(ops):
-            types = [value.type for value in slot if value in stored] or [v.type for v in slot]
-            parts += self.parts(slot[0]) if is_variant(slot[0]) else [Part(_ranked(types, slot[0]))]
-        return Layout(parts)
+        slots = []
+        for values in _slots(ops):
+            first, types = values[0], [value.type for value in values]
+            parts = self.parts(first) if is_variant(first) else [Part(_ranked(types, first))]
+            users = {
+                op: i for op in ops for i, v in enumerate(op.stored or op.fetched) if v in values
+            }
+            slots.append(Slot(users, parts))
+        return Layout([COUNT, *(part for slot in slots for part in (COUNT, *slot.parts))], slots)
 
     def _list_layout(self, ops: list[lists.ListOp]) -> Layout:
         length = lists.fixed_length(ops)
@@ -122,7 +140,7 @@ class Layouts:
         ]
         extends = any(isinstance(op, lists.TensorListReserve) and op.dynamic_size for op in ops)
         parts = [COUNT, *(part for column in columns for part in column.parts)]
-        return Layout(parts, columns, length, extends)
+        return Layout(parts, (), columns, length, extends)
 
     def _item_parts(self, ops: list[lists.ListOp]) -> Sequence[Part]:
         items = [value for op in ops for value in (*op.stored, *op.fetched)]
@@ -154,11 +172,15 @@ def _sources(value: Value) -> list[Value]:
 
 def _slots(ops: Sequence[VariantOp]) -> list[list[Value]]:
     """For each place in the variants of a family, the values that go in and come out."""
-    slots: dict[int, list[Value]] = defaultdict(list)
-    for op in ops:
-        for position, value in enumerate(op.stored or op.fetched):
-            slots[position].append(value)
-    return [slots[position] for position in sorted(slots)]
+    if any(isinstance(op, lists.ListOp) for op in ops):
+        items = [value for op in ops for value in (*op.stored, *op.fetched)]
+        return [items] if items else []
+    slots: list[list[Value]] = []
+    for op, value in ((op, value) for op in ops for value in op.fetched):
+        own = [value, *op.origins(value)]
+        shared = [slot for slot in slots if any(each in slot for each in own)]
+        slots = [*(slot for slot in slots if slot not in shared), sum(shared, own)]
+    return slots
 
 
 def _ranked(types: Sequence[Type], value: Value) -> TensorType:

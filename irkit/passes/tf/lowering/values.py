@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from irkit.dialects import reshaping
 from irkit.dialects.tf.expressions import Tensor, TensorBuilder
-from irkit.dialects.tf.sizing import RunTimeSizing
+from irkit.dialects.tf.sizing import COMPILE_TIME, RunTimeSizing
 from irkit.dialects.tf.variants import is_variant
 from irkit.ir import Builder, Op, Value
 from irkit.passes.tf.lowering.carriers import Carriers, conformed
@@ -18,7 +18,8 @@ class Values:
 
     def __init__(self, function: Op, sizing: RunTimeSizing) -> None:
         self.b = TensorBuilder(Builder.before(function))
-        self.layouts = Layouts(function)
+        with COMPILE_TIME.in_force():
+            self.layouts = Layouts(function)
         self._sizing = sizing
         self._variants: dict[Value, Sequence[Tensor]] = {}
         self._tensors: dict[Value, Value] = {}

@@ -321,14 +321,17 @@ def _add(op: variants.VariantAdd, values: Values) -> Sequence[Tensor]:
 
 
 @lower_variant_op.register
-def _none(op: variants.OptionalNone, values: Values) -> Sequence[Tensor]:
-    types = [part.type for part in values.layouts.parts(op.result)]
-    return [values.b.full([max(size, 0) for size in t.shape], 0, t.element) for t in types]
-
-
-@lower_variant_op.register
-def _from_value(op: variants.OptionalFromValue, values: Values) -> Sequence[Tensor]:
-    return [_number(values.b, 1), *values.parts(*op.components)]
+def _optional(
+    op: variants.OptionalNone | variants.OptionalFromValue, values: Values
+) -> Sequence[Tensor]:
+    b = values.b
+    parts = [_number(b, int(bool(op.stored)))]
+    for slot in values.layouts[op.result].slots:
+        given = [op.stored[slot.users[op]]] if op in slot.users else []
+        types = [part.type for part in slot.parts if not given]
+        parts += (_number(b, len(given)), *values.parts(*given))
+        parts += (b.full([max(size, 0) for size in t.shape], 0, t.element) for t in types)
+    return parts
 
 
 @lower_variant_op.register
@@ -338,6 +341,10 @@ def _has_value(op: variants.OptionalHasValue, values: Values) -> Sequence[Tensor
 
 @lower_variant_op.register
 def _get_value(op: variants.OptionalGetValue, values: Values) -> Sequence[Tensor]:
-    flag, *components = values.parts(op.optional)
-    require_natural(_read(flag) - 1, "the optional has no value")
-    return components
+    parts, found = iter(values.parts(op.optional)[1:]), {}
+    for slot in values.layouts[op.optional].slots:
+        flag, *held = (next(parts) for _ in range(1 + len(slot.parts)))
+        if op in slot.users:
+            require_natural(_read(flag) - 1, "the optional has no value")
+            found[slot.users[op]] = held
+    return [part for component in op.components for part in found[component.index]]
