@@ -1,5 +1,6 @@
 """`irkit.compile`."""
 
+import functools
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from irkit.api import sources
 from irkit.api.compiled import Compiled
 from irkit.api.options import Options
 from irkit.api.specialization import compile_when_possible
+from irkit.api.state import compile_with_state
 from irkit.api.targets import TARGETS
 from irkit.ir import CompileError
 from irkit.ir.diagnostics import suggestion
@@ -53,7 +55,8 @@ def compile(
     selection = {"inputs": inputs, "shapes": shapes, "outputs": outputs, "tags": tags}
     with _collector_paused():
         module, entry = sources.load(source, signature, **selection)
-        return compile_when_possible(module, entry, lambda m: TARGETS[target](m, entry, options))
+        build = functools.partial(TARGETS[target], entry=entry, options=options)
+        return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, build))
 
 
 @contextmanager

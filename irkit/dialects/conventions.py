@@ -10,6 +10,12 @@ NAME = "irkit.name"
 DTYPE = "irkit.dtype"
 """On an argument or result: its element type as users see it, where the IR's has lost the sign."""
 
+STATE = "irkit.state"
+"""On the last arguments: the value for the first call. Later ones pass the last results back."""
+
+UNSEEDED = "irkit.unseeded"
+"""On an argument that is state: it sets random numbers, and is best started with random bits."""
+
 NODES = "irkit.nodes"
 """On a kernel or a call of one: the graph nodes whose work it does."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from irkit.dialects import conventions, func
 from irkit.dialects.builtin import Module
-from irkit.dialects.tf.base import materialize_constant
+from irkit.frontend import variables
 from irkit.frontend.control_flow import convert_control_flow, is_control_flow
 from irkit.frontend.frames import functionalized
 from irkit.frontend.graph import Graph, Node, Port
@@ -20,7 +20,6 @@ from irkit.frontend.signatures import choose_signature
 from irkit.frontend.sources import read_source
 from irkit.ir import Block, Builder, CompileError, Type, Value
 from irkit.ir.attributes import DictionaryAttr, StringAttr, UnitAttr
-from irkit.ir.elements import elements
 from irkit.ir.location import KEEP_NODE_NAMES, UNKNOWN, NameLocation
 from irkit.ir.symbols import unique_name
 
@@ -55,10 +54,14 @@ def unsupported_ops(model: Model, signature: Signature) -> dict[str, str]:
     nodes = model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
     missing: dict[str, str] = {}
     for node in model.with_callees(nodes):
-        is_known = is_supported(node.op) or is_control_flow(node.op) or is_list_or_frame_op(node.op)
-        if not is_known and not model.callee(node):
+        if not is_importable(node.op) and not model.callee(node):
             missing.setdefault(node.op, node.name)
     return dict(sorted(missing.items()))
+
+
+def is_importable(op: str) -> bool:
+    tests = is_supported, is_control_flow, is_list_or_frame_op, variables.is_variable_op
+    return any(test(op) for test in tests)
 
 
 def _ports(endpoints: Sequence[Endpoint]) -> list[Port]:
@@ -74,8 +77,12 @@ class _Importer:
         self.functions: dict[tuple[str, tuple[Type, ...]], func.Func] = {}
         self.symbols = {"main"}
         self.active: list[str] = []
+        self.writes_variables = False
 
     def run(self, signature: Signature) -> Module:
+        nodes = self.model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
+        ops = {node.op for node in self.model.with_callees(nodes)}
+        self.writes_variables = any(map(variables.writes_variable, ops))
         types = list(map(self._input_type, signature.inputs))
         body = self._body(
             self.model.graph, _ports(signature.inputs), types, _ports(signature.outputs)
@@ -97,13 +104,18 @@ class _Importer:
     ) -> Block:
         block = Block(types)
         values = dict(zip(arguments, block.arguments, strict=True))
-        for node in functionalized(self.model, graph, results, set(arguments)):
+        nodes = functionalized(self.model, graph, results, set(arguments))
+        for node in variables.writes_last(nodes) if self.writes_variables else nodes:
             with _blaming(node):
                 operands = [_lookup(values, port) for port in node.data_inputs]
                 b = Builder(block, location=NameLocation(node.name))
+                operands = variables.dereferenced(b, self.model, node, operands)
                 for output, value in enumerate(self._convert(b, node, operands)):
                     values.setdefault(Port(node.name, output), value)  # unless it is fed
-        Builder(block).op(func.Return, [_lookup(values, port) for port in results])
+        b, returned = Builder(block), [_lookup(values, port) for port in results]
+        if not self.active or self.active[-1] not in self.model.library:  # it may have references
+            returned = [v if v.owner is block else variables.value_of(b, v) for v in returned]
+        b.op(func.Return, returned)
         return block
 
     def _convert(self, b: Builder, node: Node, operands: list[Value]) -> Sequence[Value]:
@@ -114,7 +126,9 @@ class _Importer:
         if (results := convert_list_or_frame_op(b, node, operands)) is not None:
             return results
         if not self.active and node.name in self.model.values:
-            return [materialize_constant(b, elements(self.model.values[node.name]()))]
+            return [variables.import_saved(b, self.model, node, self.writes_variables)]
+        if variables.is_variable_op(node.op):
+            return variables.convert_variable_op(b, node, operands)
         return convert_node(b, node, operands)
 
     def _call(self, b: Builder, name: str, operands: Sequence[Value]) -> Sequence[Value]:

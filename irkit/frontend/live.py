@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from irkit.frontend.graph import Port
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.model import Endpoint, Model, Signature
+from irkit.frontend.protos import shape_from
 from irkit.ir import CompileError
 
 DEFAULT_SIGNATURE = "serving_default"
@@ -25,6 +26,8 @@ def read_function(function: Any) -> Model:
         function.inputs[count:], function.captured_inputs, strict=True
     ):
         model.values[placeholder.op.name] = functools.partial(_captured_value, captured)
+        for content in _contents(captured)[:1]:
+            model.variable_shapes[placeholder.op.name] = shape_from(content.shape)
     keys = function.structured_outputs
     is_keyed = isinstance(keys, dict) and len(keys) == len(function.outputs)
     model.signatures[DEFAULT_SIGNATURE] = Signature(
@@ -42,14 +45,19 @@ def _endpoints(tensors: Sequence[Any], keys: Sequence[object] = ()) -> list[Endp
     ]
 
 
-def _captured_value(tensor: Any) -> NDArray[Any]:
-    """No copy is needed: TensorFlow does not write to a buffer that has another owner."""
+def _contents(tensor: Any) -> Sequence[Any]:
+    """The shape and the type of the value, if the tensor is the handle of a variable."""
     tf = load_tensorflow()
     from tensorflow.python.ops.resource_variable_ops import get_eager_safe_handle_data
 
+    return get_eager_safe_handle_data(tensor).shape_and_type if tensor.dtype == tf.resource else ()
+
+
+def _captured_value(tensor: Any) -> NDArray[Any]:
+    """No copy is needed: TensorFlow does not write to a buffer that has another owner."""
+    tf = load_tensorflow()
     if tensor.dtype == tf.resource:
-        contents = get_eager_safe_handle_data(tensor).shape_and_type
-        if not contents:
+        if not (contents := _contents(tensor)):
             raise CompileError("the function uses a resource that is not a variable")
         tensor = tf.raw_ops.ReadVariableOp(resource=tensor, dtype=contents[0].dtype)
     return np.asarray(tensor)

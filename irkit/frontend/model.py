@@ -39,6 +39,7 @@ class Model:
     signatures: dict[str, Signature] = field(default_factory=dict)
     # How to read the value of each node that is a variable, or a tensor that a function captured.
     values: dict[str, Callable[[], NDArray[Any]]] = field(default_factory=dict)
+    variable_shapes: dict[str, Shape] = field(default_factory=dict)  # those no node declares
     _functions: dict[str, Graph] = field(default_factory=dict)
 
     @staticmethod
@@ -57,7 +58,7 @@ class Model:
 
     def function(self, name: str) -> Graph:
         if name not in self._functions:
-            self._functions[name] = Graph.of_function(self.library[name])
+            self._functions[name] = Graph.of_function(self.library[name], self.library)
         return self._functions[name]
 
     def add_function(self, name: str, graph: Graph) -> str:

@@ -1,8 +1,4 @@
-"""Turning one node into an op.
-
-Most nodes become the `tf` op of the same name. A variable is only ever read, so its handle stands
-for its value, and the nodes that take handles become their counterparts on tensors.
-"""
+"""Turning one node into an op. Most become the `tf` op of the same name."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -10,37 +6,39 @@ from typing import TypeAlias
 from irkit.dialects import tf
 from irkit.dialects.tf.base import materialize_constant
 from irkit.frontend.graph import Node
+from irkit.frontend.legacy import global_batch_norm
 from irkit.frontend.model import PLACEHOLDERS, VARIABLES
 from irkit.frontend.protos import attribute_of, elements_from, result_type
-from irkit.ir import Attribute, Builder, Value
+from irkit.ir import Attribute, Builder, Type, Value
 from irkit.ir.types import i32
 
 Converter: TypeAlias = Callable[[Builder, Node, Sequence[Value]], Sequence[Value]]
 
-_ON_HANDLES = {
-    "ReadVariableOp": "Identity",
-    "ResourceGatherNd": "GatherNd",
-    "VariableShape": "Shape",
-}
-_converters: dict[str, Converter] = {}
+_converters: dict[str, Converter] = {"BatchNormWithGlobalNormalization": global_batch_norm}
 
 
 def is_supported(op: str) -> bool:
-    return op in _converters or f"tf.{_ON_HANDLES.get(op, op)}" in tf.dialect.ops
+    return op in _converters or f"tf.{op}" in tf.dialect.ops
 
 
 def convert_node(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
     if node.op in _converters:
         return _converters[node.op](b, node, operands)
-    return _build(b, _ON_HANDLES.get(node.op, node.op), node, operands)
+    return build_op(b, node.op, node, operands)
 
 
-def _build(b: Builder, name: str, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
+def build_op(
+    b: Builder,
+    name: str,
+    node: Node,
+    operands: Sequence[Value],
+    types: Sequence[Type] | None = None,
+) -> Sequence[Value]:
     cls = tf.dialect.ops[f"tf.{name}"]
     assert issubclass(cls, tf.TFOp)
     if issubclass(cls, tf.identities.Passthrough | tf.identities.IdentityN):
         types = [operand.type for operand in operands]  # the node's own may be that of a handle
-    else:
+    elif types is None:
         types = list(map(result_type, node.dtypes))
     op = b.insert(cls(operands, types, _attributes(node)))
     op.declaration.verify(op)
@@ -82,10 +80,9 @@ def _nothing(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Valu
     return []
 
 
-@_converts("ResourceGather")
-def _gather_from_variable(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
-    axis = tf.constant(b, node.attribute("batch_dims").i, i32)
-    return _build(b, "GatherV2", node, [*operands, axis])
+@_converts("TopK")
+def _top_k(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
+    return build_op(b, "TopKV2", node, [*operands, tf.constant(b, node.attribute("k").i, i32)])
 
 
 @_converts(*PLACEHOLDERS)

@@ -10,6 +10,7 @@ _MODULES = {
     "symbol-dce": "general.symbol_dce",
     "tf-decompose": "tf.decompose",
     "tf-shape-inference": "tf.shape_inference",
+    "tf-promote-variables": "tf.promote_variables",
     "tf-fold-batch-norm": "tf.fold_batch_norm",
     "convert-tf-to-linalg": "tf.convert_to_linalg",
     "linalg-generalize-named-ops": "linalg.generalize_named_ops",

@@ -25,7 +25,13 @@ class LowerToC(Pipeline):
 
     def passes(self) -> Sequence[Pass]:
         graph = _named(
-            "inline", "symbol-dce", "tf-shape-inference", "tf-decompose", "canonicalize", "cse"
+            "inline",
+            "symbol-dce",
+            "tf-promote-variables",
+            "tf-shape-inference",
+            "tf-decompose",
+            "canonicalize",
+            "cse",
         )
         if self.fold_scales:
             graph += _named("tf-fold-batch-norm", "canonicalize")

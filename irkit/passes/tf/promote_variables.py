@@ -1,0 +1,212 @@
+"""Turns variables into values: constants if they are only read, and else the function's state.
+
+    func.func @main(%x) {
+      %v = "tf.VarHandleOp"() {irkit.initial_value = dense<0.0>}
+      "tf.AssignAddVariableOp"(%v, %x)
+      %y = "tf.ReadVariableOp"(%v)
+      return %y
+    }
+    ->
+    func.func @main(%x, %old {irkit.state = dense<0.0>}) {
+      %new = "tf.AddV2"(%old, %x)
+      return %new, %new
+    }
+
+Each variable that is written adds a last argument and a last result, which the caller passes to the
+next call. Branches and loops carry the variables that they write. Calls are not looked into:
+`inline` comes first.
+"""
+
+from collections.abc import Sequence
+
+from irkit.dialects import conventions, func
+from irkit.dialects.tf.base import materialize_constant
+from irkit.dialects.tf.casts import Cast, fitted
+from irkit.dialects.tf.control import Branching, ControlFlow, WhileRegion, Yield
+from irkit.dialects.tf.identities import IdentityN, Passthrough
+from irkit.dialects.tf.sizes import Unknown
+from irkit.dialects.tf.state.variables import (
+    Access,
+    AssignVariableOp,
+    ReadVariableOp,
+    Stateful,
+    VarHandleOp,
+    content_of,
+    is_handle,
+    shaped_like,
+)
+from irkit.ir import Attribute, Block, Builder, Op, Region, Value
+from irkit.ir.attributes import StringAttr, UnitAttr
+from irkit.rewrite import Pass, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+Contents = dict[Value, Value]
+"""The value that each variable, known by its handle, has at some point."""
+
+
+@register_pass("tf-promote-variables")
+class PromoteVariables(Pass):
+    """Replace variables by constants, or by arguments and results if they are written."""
+
+    def run(self, root: Op) -> None:
+        called = {call.callee for call in root.walk(func.Call)}
+        for function in filter(uses_state, root.walk(func.Func)):
+            if function.sym_name in called:
+                raise function.error("uses variables or random numbers, so it must be inlined")
+            _promote(function)
+
+
+def uses_state(root: Op) -> bool:
+    return any(isinstance(op, Stateful | Access | VarHandleOp) for op in root.walk())
+
+
+def _promote(function: func.Func) -> None:
+    _decompose(function)
+    variables, block = _gather_handles(function), function.body.block
+    written = _written(function)
+    contents = {op.resource: _start(function, op, op.resource in written) for op in variables}
+    _thread(block, contents)
+    state = [op for op in variables if op.resource in written]
+    results = [function.result_attributes(i) for i in range(len(block.terminator.operands))]
+    names = [{conventions.NAME: StringAttr(_name(op))} for op in state]
+    function.res_attrs = func.dictionaries([*results, *names])
+    _pass_on(block, contents, [op.resource for op in state])
+    function.update_type()
+    erase_dead(function.walk()[1:])
+
+
+def _decompose(function: func.Func) -> None:
+    """Leave only reads and assignments."""
+    while ops := function.walk(Stateful):
+        for op in ops:
+            b = Builder.before(op)
+            try:
+                with op.reporting():
+                    values = zip(op.decompose(b), op.results, strict=True)
+            except Unknown:
+                raise op.error("needs the ranks of its operands at compile time") from None
+            op.replace_with([fitted(b, value, result.type) for value, result in values])
+
+
+def _gather_handles(function: func.Func) -> list[VarHandleOp]:
+    """Give each variable one handle, at the top, and let all ops use that and no copy of it."""
+    variables: dict[str | Op, VarHandleOp] = {}
+    for op in function.walk(VarHandleOp):
+        if (first := variables.setdefault(op.shared_name or op, op)) is not op:
+            op.replace_with(first.results)
+    for op in reversed(variables.values()):
+        if op is not function.body.block.first:
+            function.body.block.insert(op, function.body.block.first)
+    for user in function.walk():
+        user.set_operands([_origin(v, user) if is_handle(v.type) else v for v in user.operands])
+    for loop in function.walk(WhileRegion):
+        pairs = zip(loop.inits, loop.updates, strict=True)
+        if any(is_handle(init.type) and update is not init for init, update in pairs):
+            raise loop.error("chooses a variable at run time, which is not supported")
+    return list(variables.values())
+
+
+def _origin(handle: Value, user: Op) -> Value:
+    """Earlier ops already use the original handles, so this never has to look far."""
+    match op := handle.owner.parent_op if isinstance(handle.owner, Block) else handle.owner:
+        case VarHandleOp():
+            return handle
+        case Passthrough() | IdentityN() | Cast() | WhileRegion():
+            return op.operands[handle.index]
+        case Branching() if len(sources := set(op.sources(handle.index))) == 1:
+            return sources.pop()
+    raise user.error("uses a variable that is not known until run time, which is not supported")
+
+
+def _written(root: Op) -> list[Value]:
+    return list(dict.fromkeys(op.resource for op in root.walk(AssignVariableOp)))
+
+
+def _name(variable: VarHandleOp) -> str:
+    return variable.shared_name or "random_state"
+
+
+def _start(function: func.Func, variable: VarHandleOp, is_written: bool) -> Value:
+    if (initial := variable.initial_value) is None:
+        raise variable.error("has no 'irkit.initial_value'")
+    if not is_written:
+        return materialize_constant(Builder.before(variable), initial)
+    attributes: dict[str, Attribute] = {
+        conventions.NAME: StringAttr(_name(variable)),
+        conventions.STATE: initial,
+    }
+    if variable.is_unseeded:
+        attributes[conventions.UNSEEDED] = UnitAttr()
+    return function.add_argument(content_of(variable.resource), attributes)
+
+
+def _thread(block: Block, contents: Contents) -> None:
+    """Remove the reads and assignments, and leave in `contents` the values at the block's end."""
+    for op in block:
+        b = Builder.before(op)
+        match op:
+            case ReadVariableOp():
+                op.replace_with([fitted(b, contents[op.resource], op.value.type)])
+            case AssignVariableOp():
+                with op.reporting():
+                    value = shaped_like(b, op.resource, op.value).value
+                contents[op.resource] = fitted(b, value, content_of(op.resource))
+                op.erase()
+            case WhileRegion() if any(map(_written, op.cond.block)):
+                _carry(_rotated(op, contents), contents)
+            case ControlFlow():
+                _carry(op, contents)
+            case IdentityN():
+                pairs = zip(op.inputs, op.outputs, strict=True)
+                op.replace_with([fitted(b, value, result.type) for value, result in pairs])
+
+
+def _carry(op: ControlFlow, contents: Contents) -> None:
+    """Let a branch or loop pass on the variables that it writes, in place of any handles."""
+    written, is_loop = _written(op), isinstance(op, WhileRegion)
+    types = list(map(content_of, written))
+    for block in op.blocks:
+        inner = dict(contents)
+        if is_loop:
+            inner.update(zip(written, map(block.add_argument, types), strict=True))
+        _thread(block, inner)
+        _pass_on(block, inner, [] if is_loop and block is op.blocks[0] else written)
+        for argument in [a for a in block.arguments if is_handle(a.type)]:
+            block.erase_argument(argument)
+    operands = _tensors(op.operands) + [contents[handle] for handle in written if is_loop]
+    kept = _tensors(op.results)
+    regions = [Region(region.blocks.pop()) for region in op.regions]
+    new = type(op)(operands, [*(v.type for v in kept), *types], op.attributes, regions)
+    Builder.before(op).insert(new)
+    for old, result in zip(kept, new.results, strict=False):
+        old.replace_uses(result)
+    contents.update(zip(written, new.results[len(kept) :], strict=True))
+    op.erase()
+
+
+def _tensors(values: Sequence[Value]) -> list[Value]:
+    return [value for value in values if not is_handle(value.type)]
+
+
+def _pass_on(block: Block, contents: Contents, handles: Sequence[Value]) -> None:
+    end = block.terminator
+    end.set_operands([*_tensors(end.operands), *(contents[handle] for handle in handles)])
+
+
+def _rotated(loop: WhileRegion, contents: Contents) -> WhileRegion:
+    """A condition passes nothing on, so one that writes moves before the loop and into its body."""
+    b, first_test, end = Builder.before(loop), Block(), loop.body.block.terminator
+    b.inside(first_test).op(Yield, b.inside(first_test).inline(loop.cond.block, loop.inits))
+    _thread(first_test, contents)
+    (holds,) = b.inline(first_test, [])
+    for op in reversed(list(first_test)):
+        op.erase()
+    end.set_operands([*end.operands, *Builder.before(end).inline(loop.cond.block, end.operands)])
+    body = loop.body.blocks.pop()
+    body.add_argument(holds.type)
+    cond = Block(argument.type for argument in body.arguments)
+    b.inside(cond).op(Yield, cond.arguments[-1:])
+    types = [*(result.type for result in loop.results), holds.type]
+    rotated = b.op(WhileRegion, [*loop.inits, holds], cond=cond, body=body, outputs=types)
+    loop.replace_with(rotated.results[:-1])
+    return rotated
