@@ -1,10 +1,24 @@
-"""Uses of the ops whose results have sizes that depend on the data."""
+"""Uses of the ops whose results have sizes that depend on the data, and the ops that need sizes."""
 
+import re
 from math import nan
 
 import numpy as np
 from tensorflow_cases import batch, below, each, random
 from tensorflow_oracle import tf
+
+_NEED_SIZES = {
+    "the length of a shape": "BroadcastGradientArgs ConcatOffset DataFormatVecPermute UnravelIndex",
+    "the depth of indices": "GatherNd ScatterNd.* TensorScatter.* SparseReorder SparseReshape",
+    "a choice of algorithm": "I?FFT.* MatrixSolveLs",
+    "the rank of the result": "Squeeze",
+    "a window": ".*Conv([23]D.*)? .*Conv2dNative.* Dilation2D.*",
+    "TensorFlow's own shape rule": "Matrix(Set)?DiagV. ParallelConcat",
+}
+
+
+def needs_sizes(op):
+    return any(re.fullmatch(name, op) for names in _NEED_SIZES.values() for name in names.split())
 
 
 def _filters():
