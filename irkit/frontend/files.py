@@ -14,20 +14,34 @@ from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.model import Endpoint, Model, Signature
 from irkit.frontend.protos import Proto, shape_from
 from irkit.ir import CompileError
+from irkit.ir.location import FileLocation
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 
 
 def read_file(path: Path, tags: Collection[str] | None) -> Model:
-    if path.is_dir():
-        found = [path / name for name in _SAVED_MODEL_FILES if (path / name).exists()]
-        if not found:
-            raise CompileError(f"{path} is not a SavedModel: it has no saved_model.pb")
-        path = found[0]
     try:
+        path = _graph_file(path)
         return read_bytes(path.read_bytes(), tags, path)
     except OSError as error:
         raise CompileError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _graph_file(path: Path) -> Path:
+    """A checkpoint may also be named by its prefix, or by its folder if it is alone there."""
+    if not path.is_dir():
+        beside = Path(f"{path}.meta")
+        return beside if beside.exists() and not path.exists() else path
+    for name in _SAVED_MODEL_FILES:
+        if (path / name).exists():
+            return path / name
+    found = sorted(path.glob("*.meta"))
+    if len(found) > 1:
+        names = [each.name for each in found]
+        raise CompileError(f"{path} holds several checkpoints; choose one of {names}")
+    if not found:
+        raise CompileError(f"{path} is not a SavedModel: it has no saved_model.pb")
+    return found[0]
 
 
 def read_bytes(data: bytes, tags: Collection[str] | None, path: Path | None = None) -> Model:
@@ -46,6 +60,7 @@ def read_bytes(data: bytes, tags: Collection[str] | None, path: Path | None = No
         if saved and any(_is_graph(meta.graph_def) for meta in saved.meta_graphs):
             prefix = path and path.parent / "variables" / "variables"
             return _read_meta_graph(_tagged(saved.meta_graphs, tags), prefix)
+    _report_text_error(data, GraphDef(), path)
     raise CompileError(
         f"{path or 'the input'} is not a GraphDef, MetaGraph, SavedModel or Keras file, "
         "or is cut short"
@@ -66,6 +81,19 @@ def _parse_text(data: bytes, message: Proto) -> Proto:
     with suppress(text_format.ParseError, UnicodeDecodeError):
         return text_format.Parse(data.decode(), message)
     return None
+
+
+def _report_text_error(data: bytes, graph_def: Proto, path: Path | None) -> None:
+    """Point at the mistake in a text that starts as a graph does."""
+    from google.protobuf import text_format
+
+    text = data.decode(errors="replace")
+    try:
+        text_format.Parse(text, graph_def)
+    except text_format.ParseError as error:
+        if graph_def.node and error.GetLine():
+            place = FileLocation(str(path or "<input>"), error.GetLine(), error.GetColumn(), text)
+            raise CompileError(str(error).partition(" : ")[2], place) from None
 
 
 def _is_graph(graph_def: Proto) -> bool:
@@ -90,6 +118,11 @@ def _read_meta_graph(meta: Proto, checkpoint: Path | None) -> Model:
             model.signatures[name] = Signature(
                 _endpoints(signature.inputs), _endpoints(signature.outputs)
             )
+    if meta.HasField("object_graph_def") and not model.signatures:
+        raise CompileError(
+            "the SavedModel has no signatures; save it with `signatures=`, or load it and give "
+            "one of its concrete functions"
+        )
     if checkpoint:
         attach_checkpoint(model, meta.saver_def.restore_op_name, checkpoint)
     return model

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from irkit.frontend.legacy import RENAMED
 from irkit.frontend.protos import Proto, op_definition
 from irkit.ir import CompileError
 from irkit.ir.diagnostics import suggestion
@@ -80,13 +81,14 @@ class Node:
 class Graph:
     """Nodes by name. That of a function also has arguments, results and nodes that must run."""
 
-    def __init__(self, protos: Iterable[Proto]) -> None:
+    def __init__(self, protos: Iterable[Proto], library: Mapping[str, Proto] | None = None) -> None:
+        self._library = library or {}
         self.nodes: dict[str, Node] = {}
         self.arguments: list[Port] = []
         self.results: list[Port] = []
         self.effects: list[str] = []
         for proto in protos:
-            node = Node(proto.name, proto.op, proto)
+            node = Node(proto.name, RENAMED.get(proto.op, proto.op), proto)
             if self.nodes.setdefault(node.name, node) is not node:
                 raise node.error("two nodes have the same name")
         for node in self.nodes.values():
@@ -95,8 +97,8 @@ class Graph:
             node.after = [name[1:] for name in names if name.startswith("^")]
 
     @staticmethod
-    def of_function(function: Proto) -> Graph:
-        graph, signature = Graph(function.node_def), function.signature
+    def of_function(function: Proto, library: Mapping[str, Proto]) -> Graph:
+        graph, signature = Graph(function.node_def, library), function.signature
         graph.arguments = [Port(argument.name) for argument in signature.input_arg]
         graph.results = [graph._port(function.ret[result.name]) for result in signature.output_arg]
         graph.effects = sorted(function.control_ret.values())
@@ -109,6 +111,9 @@ class Graph:
         if not colon or owner not in self.nodes:
             return port
         node, skipped = self.nodes[owner], 0
+        if node.op in self._library:
+            names = [output.name for output in self._library[node.op].signature.output_arg]
+            return Port(owner, names.index(group) if group in names else len(names))
         for output, dtypes in node.output_groups() if op_definition(node.op) else ():
             if output == group:
                 break

@@ -95,12 +95,21 @@ def _recorded_shape(model: Model, node: Node, output: int) -> Shape:
 
 
 def _placeholders(model: Model, outputs: Sequence[Endpoint]) -> list[Endpoint]:
-    needed = {node.name for node in model.graph.needed([output.port for output in outputs], ())}
+    nodes = model.graph.needed([output.port for output in outputs], ())
+    if drawn := _drawn_from_pipelines(nodes):
+        raise CompileError(f"the graph has an input pipeline; name its inputs, perhaps {drawn}")
+    needed = {node.name for node in nodes}
     return [
         _find_tensor(model, node.name)
         for node in model.graph.nodes.values()
         if node.op in PLACEHOLDERS and node.name in needed and node.name not in model.values
     ]
+
+
+def _drawn_from_pipelines(nodes: Sequence[Node]) -> list[str]:
+    """The tensors that come out of a queue or a dataset, and are used."""
+    sources = {n.name for n in nodes if n.op.startswith(("QueueDequeue", "IteratorGetNext"))}
+    return sorted({str(port) for node in nodes for port in node.inputs if port.node in sources})
 
 
 def _sinks(model: Model) -> list[Endpoint]:

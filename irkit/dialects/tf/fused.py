@@ -1,25 +1,36 @@
-"""The ops that TensorFlow's graph optimizer makes of a contraction and what follows it."""
+"""The ops that TensorFlow's graph optimizer makes of a contraction and its neighbours."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from irkit.dialects.tf.activations import Elu, LeakyRelu, Relu, Relu6, Sigmoid
-from irkit.dialects.tf.arithmetic import AddV2
-from irkit.dialects.tf.base import FLOAT, Composite, Primitive, node, tf_op
-from irkit.dialects.tf.contractions import MatMul
-from irkit.dialects.tf.convolutions import Conv2D, DepthwiseConv2dNative
+from irkit.dialects.tf.arithmetic import AddV2, Mul
+from irkit.dialects.tf.base import (
+    FLOAT,
+    INT_LIST,
+    Composite,
+    Parameter,
+    Primitive,
+    node,
+    one_of,
+    tf_op,
+)
+from irkit.dialects.tf.casts import Cast
+from irkit.dialects.tf.contractions import BatchMatMulV2, MatMul
+from irkit.dialects.tf.convolutions import Conv2D, Conv3D, DepthwiseConv2dNative
 from irkit.dialects.tf.formats import Formatted
-from irkit.dialects.tf.functions import Tanh
+from irkit.dialects.tf.fused_activations import activated
+from irkit.dialects.tf.joins import MirrorPad, Pad
 from irkit.dialects.tf.normalization import BiasAdd, FusedBatchNorm
-from irkit.dialects.tf.sizes import Invalid, same
+from irkit.dialects.tf.resizes import ResizeBilinear
+from irkit.dialects.tf.sizes import same
 from irkit.dialects.tf.types import Floats
 from irkit.ir import Attr, Builder, Operand, Operands, Result, Value, kinds
+from irkit.ir.types import UnrankedTensorType, element_of, f32
 
-_ACTIVATIONS = {cls.__name__: cls for cls in (Elu, Relu, Relu6, Sigmoid, Tanh)}
-_ARGUMENT_COUNTS = {"BiasAdd": 1, "Add": 1, "FusedBatchNorm": 4}
+_ARGUMENT_COUNTS = {"BiasAdd": 1, "Add": 1, "Mul": 1, "FusedBatchNorm": 4}
 
 
 class Fused(Composite, Formatted):
@@ -38,24 +49,26 @@ class Fused(Composite, Formatted):
     def decompose(self, b: Builder) -> Sequence[Value]:
         counts = [_ARGUMENT_COUNTS.get(name, 0) for name in self.fused_ops]
         same(sum(counts), len(self.arguments), "numbers of wanted and given arguments")
-        settings = {
-            part.name: part.kind.read(self.attributes[part.key])
-            for part in self.contraction.declaration.attributes
-            if part.key in self.attributes
-        }
-        x = node(b, self.contraction, self.input, self.weights, **settings)
+        x = self.contracted(b)
         arguments = iter(self.arguments)
         for name, count in zip(self.fused_ops, counts, strict=True):
             x = self._follow(b, name, x, list(itertools.islice(arguments, count)))
         return [x]
 
+    def settings(self) -> dict[str, Any]:
+        """The attributes that belong to the contraction."""
+        return {
+            part.name: part.kind.read(self.attributes[part.key])
+            for part in self.contraction.declaration.attributes
+            if part.key in self.attributes
+        }
+
+    def contracted(self, b: Builder) -> Value:
+        return node(b, self.contraction, self.input, self.weights, **self.settings())
+
     def _follow(self, b: Builder, name: str, x: Value, arguments: Sequence[Value]) -> Value:
-        if name in _ACTIVATIONS:
-            return node(b, _ACTIVATIONS[name], x)
-        if name == "LeakyRelu":
-            return node(b, LeakyRelu, x, alpha=self.leakyrelu_alpha)
-        if name == "Add":
-            return node(b, AddV2, x, *arguments)
+        if name in ("Add", "Mul"):
+            return node(b, AddV2 if name == "Add" else Mul, x, *arguments)
         if name == "BiasAdd":
             return b.value(BiasAdd, x, *arguments, data_format=self.data_format, result=x.type)
         if name == "FusedBatchNorm":
@@ -63,7 +76,7 @@ class Fused(Composite, Formatted):
             norm = b.insert(FusedBatchNorm([x, *arguments], types))
             norm.data_format, norm.epsilon, norm.is_training = self.data_format, self.epsilon, False
             return norm.y
-        raise Invalid(f"with a fused {name} is not supported")
+        return activated(b, name, x, self.leakyrelu_alpha)
 
 
 @tf_op
@@ -85,3 +98,71 @@ class _FusedDepthwiseConv2dNative(Fused):
     """A `DepthwiseConv2dNative` and what follows it."""
 
     contraction = DepthwiseConv2dNative
+
+
+@tf_op
+class _MklFusedBatchMatMulV2(Fused):
+    """A `BatchMatMulV2` and what follows it."""
+
+    contraction = BatchMatMulV2
+
+
+@tf_op
+class _FusedConv3D(Fused):
+    """A `Conv3D` and what follows it, perhaps of an input that is padded with zeros first."""
+
+    contraction = Conv3D
+
+    padding_list = Attr(INT_LIST)
+
+    def contracted(self, b: Builder) -> Value:
+        if not self.padding_list:
+            return super().contracted(b)
+        same(len(self.padding_list), 10, "numbers of wanted and given margins")
+        margins = list(zip(self.padding_list[::2], self.padding_list[1::2], strict=True))
+        padded = node(b, Pad, self.input, margins)
+        return node(b, Conv3D, padded, self.weights, **self.settings() | {"padding": "VALID"})
+
+
+class MirroredConvolution(Composite):
+    """A `MirrorPad` and a `Conv2D`, as `optimize_for_inference` fuses them."""
+
+    result = Result(Floats)
+    mode = Attr(one_of("REFLECT", "SYMMETRIC"))
+    strides = Attr(INT_LIST)
+    padding = Attr(one_of("SAME", "VALID"))
+
+    def convolved(self, b: Builder, x: Value, paddings: Value, filter: Value) -> Value:
+        padded = node(b, MirrorPad, x, paddings, mode=self.mode)
+        return node(b, Conv2D, padded, filter, strides=self.strides, padding=self.padding)
+
+
+@tf_op
+class FusedPadConv2D(MirroredConvolution):
+    """Pads by mirroring, then convolves."""
+
+    input = Operand(Floats)
+    paddings = Parameter()
+    filter = Operand(Floats)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        return [self.convolved(b, self.input, self.paddings, self.filter)]
+
+
+@tf_op
+class FusedResizeAndPadConv2D(MirroredConvolution):
+    """Resizes bilinearly, pads by mirroring, then convolves."""
+
+    input = Operand(Floats)
+    size = Parameter()
+    paddings = Parameter()
+    filter = Operand(Floats)
+    resize_align_corners = Attr(kinds.BOOL)
+
+    def decompose(self, b: Builder) -> Sequence[Value]:
+        single, corners = UnrankedTensorType(f32), self.resize_align_corners
+        resized = node(
+            b, ResizeBilinear, self.input, self.size, align_corners=corners, result=single
+        )
+        x = node(b, Cast, resized, result=UnrankedTensorType(element_of(self.input.type)))
+        return [self.convolved(b, x, self.paddings, self.filter)]
