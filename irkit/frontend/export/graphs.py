@@ -10,15 +10,22 @@ from typing import Any
 
 from irkit.dialects import arith, conventions, func, tensor, tf
 from irkit.dialects.tf.control import Branching, IfRegion, WhileRegion
+from irkit.dialects.tf.lists import TensorListReserve
+from irkit.dialects.tf.state.variables import VarHandleOp, content_of
+from irkit.dialects.tf.variants import OptionalGetValue
 from irkit.frontend.export.nodes import Edge, Nodes, Order
-from irkit.frontend.export.protos import content_of, shape_for, tensor_dtype
+from irkit.frontend.export.protos import dtype_for, plain, shape_for, tensor_dtype
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.protos import Proto, op_definition
 from irkit.ir import Attribute, Block, CompileError, Op, Value
 from irkit.ir.attributes import from_attribute
+from irkit.ir.elements import ElementsAttr
 from irkit.ir.location import UNKNOWN
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.ir.traits import Effect
+from irkit.ir.types import i1
+
+_ON_VARIANTS = {"tf.VariantAdd": "tf.AddN", "tf.VariantZerosLike": "tf.ZerosLike"}
 
 
 def export_graph_def(module: Op) -> Proto:
@@ -75,7 +82,7 @@ class _Library:
         return main
 
     def has_effects(self, *functions: str) -> bool:
-        return any(self._effects.get(name, True) for name in functions)
+        return any(self._effects[name] for name in functions)
 
     def function(
         self, hint: str, block: Block, captured: Sequence[Value] = (), passes_on: bool = False
@@ -83,22 +90,43 @@ class _Library:
         """A function of the block's arguments and of `captured`, which it may also return."""
         if block in self._names:
             return self._names[block]
-        stem = re.sub(r"\W", "_", f"irkit_{hint}", flags=re.ASCII)
-        name = self._names[block] = unique_name(stem, self._names.values())
-        function = self.graph_def.library.function.add(signature={"name": name})
-        signature, nodes = function.signature, Nodes(function.node_def, in_function=True)
-        scope = _Scope(self, nodes)
+        function, nodes = self._start(hint)
+        self._names[block], scope = function.signature.name, _Scope(self, nodes)
         for value in *block.arguments, *captured:
-            edge = scope.edges[value] = Edge(nodes.claim("argument"), tensor_dtype(value.type))
-            signature.input_arg.add(name=edge.name, type=edge.dtype)
-        for edge in *scope.run(block), *map(scope.edge, captured if passes_on else ()):
+            scope.edges[value] = _argument(function, nodes, tensor_dtype(value.type))
+        results = *scope.run(block), *map(scope.edge, captured if passes_on else ())
+        return self._finish(function, nodes, results)
+
+    def assignment(self, inputs: Sequence[Edge], is_done: bool) -> str:
+        """A function of a variable and a value, which assigns it or else does nothing."""
+        function, nodes = self._start("assign" if is_done else "keep")
+        arguments = [_argument(function, nodes, edge.dtype) for edge in inputs]
+        if is_done:
+            nodes.add(nodes.claim("assign"), "AssignVariableOp", arguments, [], {}, Order.EFFECT)
+        return self._finish(function, nodes, [])
+
+    def _start(self, hint: str) -> tuple[Proto, Nodes]:
+        name = unique_name(re.sub(r"\W", "_", f"irkit_{hint}", flags=re.ASCII), self._effects)
+        self._effects[name] = True  # for a function that calls itself
+        function = self.graph_def.library.function.add(signature={"name": name})
+        return function, Nodes(function.node_def, in_function=True)
+
+    def _finish(self, function: Proto, nodes: Nodes, results: Sequence[Edge]) -> str:
+        signature = function.signature
+        for edge in results:
             result = signature.output_arg.add(name=nodes.claim("result"), type=edge.dtype)
             function.ret[result.name] = edge.name
         if nodes.last_effect:
             signature.control_output.append("effects")
             function.control_ret["effects"] = nodes.last_effect
-        signature.is_stateful = self._effects[name] = bool(nodes.last_effect)
-        return name
+        signature.is_stateful = self._effects[signature.name] = bool(nodes.last_effect)
+        return str(signature.name)
+
+
+def _argument(function: Proto, nodes: Nodes, dtype: int) -> Edge:
+    return Edge(
+        function.signature.input_arg.add(name=nodes.claim("argument"), type=dtype).name, dtype
+    )
 
 
 def _body(function: func.Func) -> Block:
@@ -143,11 +171,11 @@ class _Scope:
 
     @singledispatchmethod
     def _export(self, op: Op) -> None:
-        dialect, _, kind = op.name.partition(".")
+        dialect, _, kind = _ON_VARIANTS.get(op.name, op.name).partition(".")
         if dialect != "tf" or op.regions or (definition := op_definition(kind)) is None:
             raise CompileError("TensorFlow has no such op")
         attributes = {
-            declared.name: content_of(declared.type, op.attributes[declared.name])
+            declared.name: plain(declared.type, op.attributes[declared.name])
             for declared in definition.attr
             if declared.name in op.attributes
         }
@@ -159,11 +187,37 @@ class _Scope:
         has_effects = definition.is_stateful or (
             isinstance(op, tf.TFOp) and op.effect != Effect.NONE
         )
+        if isinstance(op, TensorListReserve) and op.dynamic_size:
+            raise CompileError("TensorFlow has no list that grows by itself")
+        if isinstance(op, OptionalGetValue):
+            attributes["output_shapes"] = [shape_for(result.type) for result in op.results]
         self._add(op, kind, operands, attributes, has_effects)
 
     @_export.register
+    def _(self, op: VarHandleOp) -> None:
+        content, nodes = content_of(op.resource), self.nodes
+        name = nodes.claim(op.shared_name or "variable")
+        attributes = {"dtype": dtype_for(content), "shape": shape_for(content), "shared_name": name}
+        (handle,) = nodes.add(name, "VarHandleOp", [], [dtype_for(op.resource.type)], attributes)
+        self.edges[op.resource] = handle
+        if op.initial_value:
+            self._initialize(handle, op.initial_value)
+
+    def _initialize(self, handle: Edge, initial: ElementsAttr) -> None:
+        """A GraphDef has no checkpoint, so a variable takes its value when the graph first runs."""
+        nodes, dtypes = self.nodes, [dtype_for(initial.type)]
+        value = nodes.add(nodes.claim("initial"), "Const", [], dtypes, {"value": initial.array})
+        is_set = nodes.add(
+            nodes.claim("is_set"), "VarIsInitializedOp", [handle], [dtype_for(i1)], {}
+        )
+        inputs = [handle, *value]
+        keep, assign = (self.library.assignment(inputs, is_done) for is_done in (False, True))
+        branches = {"then_branch": keep, "else_branch": assign}
+        nodes.add(nodes.claim("initialize"), "If", [*is_set, *inputs], [], branches, Order.EFFECT)
+
+    @_export.register
     def _(self, op: arith.Constant) -> None:
-        self._add(op, "Const", [], {"value": content_of("tensor", op.value)})
+        self._add(op, "Const", [], {"value": plain("tensor", op.value)})
 
     @_export.register
     def _(self, op: tensor.Cast) -> None:

@@ -86,7 +86,7 @@ class Nodes:
         """Passes write axes and sizes in 64 bits, where TensorFlow may insist on another width."""
         if edge.dtype == dtype:
             return edge
-        if not all("int" in dtype_name(each) for each in (edge.dtype, dtype)):
+        if not all(dtype_name(each).startswith(("int", "uint")) for each in (edge.dtype, dtype)):
             raise CompileError(f"TensorFlow's op takes no {dtype_name(edge.dtype)} here")
         return self.add(self.claim(f"{user}/Cast"), "Cast", [edge], [dtype], {})[0]
 
@@ -126,7 +126,10 @@ def _value(declared: Proto, settled: Mapping[str, Any]) -> Proto:
         if not declared.HasField("default_value"):
             raise CompileError(f"TensorFlow's op needs the attribute '{declared.name}'")
         return declared.default_value
+    content, allowed = settled[declared.name], declared.allowed_values.list.type
+    if allowed and declared.type == "type" and content not in allowed:
+        raise CompileError(f"TensorFlow's op allows no {dtype_name(content)} as '{declared.name}'")
     try:
-        return attribute_value(declared.type, settled[declared.name])
+        return attribute_value(declared.type, content)
     except (TypeError, ValueError, AttributeError):
         raise CompileError(f"'{declared.name}' must be of type {declared.type}") from None

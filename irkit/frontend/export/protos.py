@@ -13,15 +13,18 @@ from irkit.ir import DYNAMIC, Attribute, CompileError, TensorType, Type
 from irkit.ir.attributes import from_attribute
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import ElementsAttr, dtype_of
-from irkit.ir.types import element_of
+from irkit.ir.types import OpaqueType, element_of
 
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}
+_HANDLES = {"tf_type.resource": "resource", "tf_type.variant": "variant"}
 
 
 def dtype_for(type: Type) -> int:
     """The `DataType` of an element type, or of the elements of a tensor type."""
+    if isinstance(element := element_of(type), OpaqueType) and element.name in _HANDLES:
+        return int(load_tensorflow().as_dtype(_HANDLES[element.name]).as_datatype_enum)
     try:
-        return int(load_tensorflow().as_dtype(dtype_of(element_of(type))).as_datatype_enum)
+        return int(load_tensorflow().as_dtype(dtype_of(element)).as_datatype_enum)
     except (CompileError, KeyError, TypeError):
         raise CompileError(f"TensorFlow has no type for {type}") from None
 
@@ -68,10 +71,10 @@ def _item(kind: str, content: Any) -> Any:
     return content
 
 
-def content_of(kind: str, attribute: Any) -> Any:
+def plain(kind: str, attribute: Any) -> Any:
     """What `attribute_value` takes, from an attribute of an op."""
     if kind.startswith("list(") and hasattr(attribute, "items"):
-        return [content_of(kind[len("list(") : -1], item) for item in attribute.items]
+        return [plain(kind[len("list(") : -1], item) for item in attribute.items]
     return _content(kind, attribute)
 
 
