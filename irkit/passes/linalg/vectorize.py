@@ -19,7 +19,7 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, Effect, Op, Value, remark
 from irkit.ir.affine import ceildiv
 from irkit.passes.linalg.lanes import Place, why_not_vectorizable
-from irkit.passes.linalg.register_tile import RegisterTile
+from irkit.passes.linalg.register_tile import build_register_tile
 from irkit.passes.linalg.tiles import is_plain_fill
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.vectors import lanes_for
@@ -88,6 +88,6 @@ class Vectorize(Pass):
             if reason := _why_not(op, schedule):
                 remark(f"not vectorized: {reason}", op.location)
                 continue
-            results = RegisterTile(op, schedule, written).build()
+            results = build_register_tile(op, schedule, written)
             op.replace_with(results if op.on_tensors else ())
         erase_dead(root.walk()[1:])

@@ -1,0 +1,146 @@
+"""The reduction loops of a register tile, which carry its totals in registers."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from irkit.dialects import affine, arith, linalg, loop, vector
+from irkit.ir import Builder, Expr, Value, VectorType
+from irkit.ir.affine import ceildiv
+from irkit.passes.linalg.extents import Run, extents_of, peeled, upper_bound
+from irkit.passes.linalg.lanes import LaneBuilder, Place
+from irkit.passes.linalg.unrolled_body import Span, Step, UnrolledBody
+
+# Rounding errors grow with the number of terms added to one total. Longer sums are added up in
+# blocks of at most this many, and so are the blocks.
+MAX_CHAIN = 1024
+
+# What a reduction of unknown length is taken to have, in choosing how deeply to block it.
+ASSUMED_TRIPS = MAX_CHAIN**2
+
+Outputs = dict[Step, list[Value]]
+"""The value of each output, at each point of the parallel loops."""
+
+Totals = dict[tuple[Step, Step], list[Value]]
+"""The running value of each output, for a point of the parallel loops and a slot. Lanes that run
+along a reduction keep partial totals in several slots, which do not wait for each other."""
+
+
+class Accumulation:
+    def __init__(
+        self, b: Builder, body: UnrolledBody, unroll: Sequence[int], written: Mapping[Place, Value]
+    ) -> None:
+        self.b, self.body, self.written = b, body, written
+        self.loops, extents = body.op.reduction_loops, extents_of(b, body.op)
+        sizes = zip(self.loops, unroll or itertools.repeat(1), strict=False)
+        self.runs = {i: peeled(extents[i], size) for i, size in sizes}
+        # Empty unless every output is a reduction that may be reordered.
+        self.reductions = list(filter(None, body.reductions)) if all(body.reductions) else []
+        self.has_float_sum = any(each.combiner.op is arith.AddF for each in self.reductions)
+
+    def build(self, initial: Outputs) -> Outputs:
+        if self.body.lane_loop in self.runs:
+            return self._build_across_lanes(initial)
+        code = LaneBuilder(self.b, {})
+        start = {(p, Step()): [code.spread(v, p.lanes) for v in initial[p]] for p in initial}
+        return {point: values for (point, _), values in self._sweep(self.b, [], start).items()}
+
+    def _build_across_lanes(self, initial: Outputs) -> Outputs:
+        lane_loop = self.body.lane_loop
+        assert lane_loop is not None
+        spans = [Span(lane_loop, 0, run.size) for run in self.runs[lane_loop]]
+        slots = list(dict.fromkeys(slot for span in spans for slot in self.body.steps([span])))
+        totals = self._sweep(self.b, [], self._neutral(self.b, itertools.product(initial, slots)))
+        return {
+            point: [
+                self._join(reduction, starts[i], [totals[point, slot][i] for slot in slots])
+                for i, reduction in enumerate(self.reductions)
+            ]
+            for point, starts in initial.items()
+        }
+
+    def _join(self, reduction: linalg.Reduction, total: Value, slots: list[Value]) -> Value:
+        """Combine the slots of each width lane by lane, and then their lanes into `total`."""
+        b, combiner = self.b, reduction.combiner
+        for type in dict.fromkeys(slot.type for slot in slots):
+            joined, *others = (slot for slot in slots if slot.type is type)
+            for other in others:
+                joined = b.value(combiner.op, joined, other)
+            if isinstance(type, VectorType):
+                joined = b.value(vector.Reduction, joined, kind=combiner.kind)
+            total = b.value(combiner.op, total, joined)
+        return total
+
+    def _sweep(self, b: Builder, outer: list[Span], totals: Totals) -> Totals:
+        """Run the reduction loops that are inside one iteration, `outer`, of the first few."""
+        if len(outer) == len(self.loops):
+            return self._accumulate(b, outer, totals)
+        for run in self.runs[self.loops[len(outer)]]:
+            totals = self._run(b, outer, run, _trips(run), totals)
+        return totals
+
+    def _run(self, b: Builder, outer: list[Span], run: Run, trips: int, totals: Totals) -> Totals:
+        """One loop. If its sums are long, each iteration adds up a block of them from zero."""
+        this_loop, *inner_loops = self.loops[len(outer) :]
+        inner_chain = math.prod(sum(map(_trips, self.runs[i])) for i in inner_loops)
+        is_long = self.has_float_sum and trips > 1 and trips * inner_chain > MAX_CHAIN
+        block = max(MAX_CHAIN // inner_chain, ceildiv(trips, MAX_CHAIN)) if is_long else 1
+
+        def iteration(b: Builder, at: Expr, carried: Sequence[Value]) -> list[Value]:
+            so_far = _shaped_like(totals, carried)
+            start = self._neutral(b, totals) if is_long else so_far
+            if block == 1:
+                updated = self._sweep(b, [*outer, Span(this_loop, at, run.size)], start)
+            else:
+                end = affine.minimum(b, at + block * run.step, run.upper)
+                updated = self._run(b, outer, replace(run, lower=at, upper=end), block, start)
+            return _flat(self._combine(b, so_far, updated) if is_long else updated)
+
+        bounds = run.lower, run.upper, block * run.step
+        return _shaped_like(totals, loop.for_(b, bounds, _flat(totals), iteration))
+
+    def _accumulate(self, b: Builder, spans: list[Span], totals: Totals) -> Totals:
+        code, totals = LaneBuilder(b, self.written), dict(totals)
+        points = dict.fromkeys(point for point, _ in totals)
+        starts = {span.loop: span.start for span in spans}
+        for step in self.body.steps(spans):
+            offsets = tuple((i, at - starts[i]) for i, at in step.at if i == self.body.lane_loop)
+            slot = Step(offsets, step.lanes)
+            for point in points:
+                totals[point, slot] = self.body.update(code, point, step, totals[point, slot])
+        return totals
+
+    def _neutral(self, b: Builder, keys: Iterable[tuple[Step, Step]]) -> Totals:
+        code = LaneBuilder(b, {})
+        scalars = [
+            arith.constant(b, each.combiner.neutral(each.term.type), each.term.type)
+            for each in self.reductions
+        ]
+        return {
+            (point, slot): [code.spread(scalar, point.lanes * slot.lanes) for scalar in scalars]
+            for point, slot in keys
+        }
+
+    def _combine(self, b: Builder, first: Totals, second: Totals) -> Totals:
+        combiners = [reduction.combiner.op for reduction in self.reductions]
+        return {
+            key: [b.value(*each) for each in zip(combiners, first[key], second[key], strict=True)]
+            for key in first
+        }
+
+
+def _trips(run: Run) -> int:
+    if not isinstance(run.lower, int):
+        return 1  # a remainder, which is short beside the run before it
+    span = upper_bound(run.upper - run.lower)
+    return ASSUMED_TRIPS if span is None else ceildiv(span, run.step)
+
+
+def _flat(totals: Totals) -> list[Value]:
+    return [value for values in totals.values() for value in values]
+
+
+def _shaped_like(totals: Totals, flat: Sequence[Value]) -> Totals:
+    values = iter(flat)
+    return {key: [next(values) for _ in old] for key, old in totals.items()}
