@@ -18,7 +18,7 @@ RENAMED = {
     f"Batch{name}": name
     for name in (
         *("Cholesky", "CholeskyGrad", "MatrixDeterminant", "MatrixInverse"),
-        *("MatrixSolve", "MatrixSolveLs", "MatrixTriangularSolve"),
+        *("MatrixSolve", "MatrixSolveLs", "MatrixTriangularSolve", "SelfAdjointEigV2", "Svd"),
         *("MatrixBandPart", "MatrixDiag", "MatrixDiagPart", "MatrixSetDiag"),
         *("FFT", "FFT2D", "FFT3D", "IFFT", "IFFT2D", "IFFT3D"),
     )

@@ -52,6 +52,13 @@ def _factorizations():
     case("Qr", input=np.float32([[0, 1], [0, 2], [0, 0]]))
 
 
+def _eigenvalues():
+    """The vectors are not unique, so `test_algebra.py` checks what they multiply to."""
+    case = batch("eigenvalues")
+    case("SelfAdjointEigV2", checked=1, input=numbers(2, 4, 4), compute_v=False)
+    case("Svd", checked=1, input=numbers(2, 5, 3, dtype=np.float64), compute_uv=False)
+
+
 def _solvers():
     case = batch("solvers")
     for (lower, adjoint), dtype in zip(
@@ -91,5 +98,5 @@ def _spectra():
     case("IRFFT", input=numbers(4, dtype=np.complex128), fft_length=[6], Treal=tf.float64)
 
 
-for _family in _factorizations, _solvers, _spectra:
+for _family in _factorizations, _eigenvalues, _solvers, _spectra:
     _family()

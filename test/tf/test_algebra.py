@@ -51,6 +51,31 @@ def test_dynamic_sizes(target):
             assert_matches(got, want)
 
 
+def _assert_close(got, want):
+    """For matrices with zeros, which come out as rounding errors the size of the largest's."""
+    assert np.abs(got - want).max() <= 50 * np.finfo(got.dtype).eps * np.abs(want).max()
+
+
+@on_every_target
+def test_vectors_are_orthonormal_and_give_back_the_matrix(target):
+    def function(wide, deficient, square):
+        full = tf.linalg.svd(deficient, full_matrices=True)
+        return tf.linalg.svd(wide), full, tf.linalg.eigh(square)
+
+    wide = numbers(3, 4, dtype=np.complex64)
+    deficient = np.outer([1, 2, 0, -4], [1e200, 0, 3e200])
+    square = np.complex128([[0, 2j, 0], [-2j, 0, 0], [0, 0, 2]])  # eigenvalues -2, 2 and 2
+    compiled = irkit.compile(traced(function, wide, deficient, square), target=target)
+    *factors, values, vectors = compiled(wide, deficient, np.tril(square))
+    for a, (sizes, u, v) in (wide, factors[:3]), (deficient, factors[3:]):
+        _assert_close(sizes, np.linalg.svd(a, compute_uv=False))
+        _assert_close(u[:, :3] * sizes @ v.conj().T, a)
+    _assert_close(values, [-2, 2, 2])
+    _assert_close(vectors * values @ vectors.conj().T, square)
+    for basis in *factors[1:3], *factors[4:], vectors:
+        _assert_close(basis.conj().T @ basis, np.eye(basis.shape[1]))
+
+
 @pytest.mark.parametrize("length", [2**14, 10_007])
 def test_work_of_a_transform_is_far_from_quadratic(length):
     module = import_tensorflow(traced(tf.signal.fft, np.zeros(length, np.complex64)))

@@ -74,7 +74,7 @@ def triangle(a: Tensor, lower: bool) -> Tensor:
     return a.b.compute(a.shape, element)
 
 
-def _row(a: Tensor, i: Position) -> Tensor:
+def row_of(a: Tensor, i: Position) -> Tensor:
     return Steps(a.b).read_slice(a, [i, 0], [1, a.shape[1]])
 
 
@@ -96,7 +96,7 @@ def solve_triangular(a: Tensor, rhs: Tensor, lower: bool, unit: bool = False) ->
 
     def step(k: Expr, x: Tensor) -> Tensor:
         i = k if lower else size - 1 - k
-        row = _reduced(_row(x, i), _row(a, i), x, 0 if lower else i + 1, k)
+        row = _reduced(row_of(x, i), row_of(a, i), x, 0 if lower else i + 1, k)
         if not unit:
             pivot = s.read(a, i, i)
             row = b.map(lambda element: element / pivot, row)
@@ -111,7 +111,7 @@ def cholesky(a: Tensor) -> Tensor:
 
     def step(k: Expr, state: tuple[Tensor, Scalar]) -> tuple[Tensor, Scalar]:
         upper, has_failed = state
-        row = _reduced(_row(upper, k), adjoint(_column(upper, k)), upper, 0, k)
+        row = _reduced(row_of(upper, k), adjoint(_column(upper, k)), upper, 0, k)
         square = s.read(row, 0, k).real
         root = square.apply(math_ops.Sqrt).cast(a.element)
         row = s.write(b.map(lambda element: element / root, row), [0, k], root)
@@ -155,7 +155,7 @@ def lu(a: Tensor) -> LU:
         scaled = b.compute(old.shape, lambda at: _from(k, at[0], column[at] / divisor, column, at))
         a = s.write_slice(a, [0, k], s.write(scaled, [best, 0], pivot))
         a, order = _swap_rows(a, k, best), _swap_rows(order, k, best)
-        kept = _row(a, k)
+        kept = row_of(a, k)
         reduced = _reduced(kept, kept, a, 0, k)
         row = b.compute(kept.shape, lambda at: _from(k + 1, at[1], reduced[at], kept, at))
         return s.write_slice(a, [k, 0], row), order, select(best.equals(s.index(k)), sign, -sign)
