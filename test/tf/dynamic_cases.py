@@ -10,7 +10,7 @@ from tensorflow_oracle import tf
 _NEED_SIZES = {
     "the length of a shape": "BroadcastGradientArgs ConcatOffset DataFormatVecPermute UnravelIndex",
     "the depth of indices": "GatherNd ScatterNd.* TensorScatter.* SparseReorder SparseReshape",
-    "a choice of algorithm": "I?FFT.* MatrixSolveLs",
+    "a choice of algorithm": "I?FFT.* MatrixSolveLs Svd",
     "the rank of the result": "Squeeze",
     "a window": ".*Conv([23]D.*)? .*Conv2dNative.* Dilation2D.*",
     "TensorFlow's own shape rule": "Matrix(Set)?DiagV. ParallelConcat",
