@@ -1,8 +1,8 @@
 """Which plain tensors stand for each variant of a function.
 
-An optional is a flag and a `Slot` for each thing that may be read from it. A list is its length and a `Column` for each tensor of an
-item, so a list of lists or of optionals is again just some tensors. Variants that can flow into one
-another form a family, and share a layout.
+An optional is a flag and a `Slot` for each thing that may be read from it. A list is its length and
+a `Column` for each tensor of an item, so a list of lists or of optionals is again just some
+tensors. Variants that can flow into one another form a family, and share a layout.
 """
 
 from __future__ import annotations
@@ -176,8 +176,7 @@ def _slots(ops: Sequence[VariantOp]) -> list[list[Value]]:
         items = [value for op in ops for value in (*op.stored, *op.fetched)]
         return [items] if items else []
     slots: list[list[Value]] = []
-    for op, value in ((op, value) for op in ops for value in op.fetched):
-        own = [value, *op.origins(value)]
+    for own in ([value, *op.origins(value)] for op in ops for value in op.fetched):
         shared = [slot for slot in slots if any(each in slot for each in own)]
         slots = [*(slot for slot in slots if slot not in shared), sum(shared, own)]
     return slots
