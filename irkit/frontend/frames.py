@@ -243,7 +243,9 @@ class _Branches:
 
     def _arm(self, guard: tuple[Port, int], merges: list[Node]) -> tuple[Graph, list[str]]:
         """The function for one value of a predicate, and the nodes that must run before it."""
-        results, nodes, captured = [], {}, {}
+        results: list[Port] = []
+        nodes: dict[str, Node] = {}
+        captured: dict[Port, None] = {}
         for merge in merges:
             live = [i for i, port in enumerate(merge.inputs) if guard in self._port_guards(port)]
             if not live:
