@@ -20,7 +20,7 @@ def layer(minimum_rank=1, rank=None):
 class Choices:
     def __init__(self, seed, sizes):
         self.rng, self.sizes = np.random.default_rng(seed), sizes
-        self.earlier = []
+        self.earlier, self.dilations = [], [1, 2]
 
     def pick(self, options):
         return options[self.rng.integers(len(options))]
@@ -52,7 +52,7 @@ class Choices:
 @layer(rank=4)
 def convolution(x, c):
     size, stride, padding = c.window(x)
-    dilation = c.pick([1, 2]) if stride == 1 and padding == "SAME" else 1
+    dilation = c.pick(c.dilations) if stride == 1 and padding == "SAME" else 1
     w = c.weights(size, size, x.shape[-1], c.size())
     return tf.nn.conv2d(x, w, stride, padding, dilations=dilation)
 
@@ -159,9 +159,11 @@ def gather(x, c):
     return tf.gather(x, c.rng.integers(0, x.shape[axis], c.size()), axis=axis)
 
 
-def random_graph(seed, sizes=SIZES, max_elements=3000):
+def random_graph(seed, sizes=SIZES, max_elements=3000, with_gradient=False):
     """Return a concrete function and its one input."""
     c = Choices(seed, sizes)
+    if with_gradient:
+        c.dilations = [1]  # TensorFlow has no CPU kernel for the gradient of the others
     shape = [max_elements + 1]
     while np.prod(shape) > max_elements:
         shape = [c.size() for _ in range(c.pick([2, 3, 4, 4, 4]))]
@@ -172,6 +174,8 @@ def random_graph(seed, sizes=SIZES, max_elements=3000):
             y = c.pick([build for accepts, build in LAYERS if accepts(x)])(x, c)
             if y.shape.num_elements() <= max_elements:
                 c.earlier.append(x := y)
+        if with_gradient:
+            return x, tf.convert_to_tensor(tf.gradients(tf.sin(x), c.earlier[0])[0])
         return (x, c.pick(c.earlier)) if c.pick([True, False, False]) else (x,)
 
     function = tf.function(build, autograph=False).get_concrete_function(tf.TensorSpec(shape))

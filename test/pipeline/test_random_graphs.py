@@ -75,3 +75,16 @@ def test_native_code_is_clean_under_the_sanitizers(seed, tmp_path):
     assert_close(
         [r.reshape(e.shape) for r, e in zip(results, expected, strict=True)], expected, "C"
     )
+
+
+@pytest.mark.parametrize("seed", range(400, 412))
+def test_one_compile_serves_sizes_that_are_unknown(seed):
+    function, x = random_graph(seed)
+    shape = [None if seed >> axis & 1 or seed % 3 == 0 else n for axis, n in enumerate(x.shape)]
+    assert_close(irkit.compile(function, shapes=[shape])(x), function(x), "dynamic sizes")
+
+
+@pytest.mark.parametrize("seed", range(500, 512))
+def test_gradients_are_tensorflows(seed):
+    function, x = random_graph(seed, with_gradient=True)
+    assert_close(irkit.compile(function)(x), function(x), "gradient")
