@@ -1,15 +1,16 @@
 """`irkit.compile`."""
 
-import functools
 import gc
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from irkit.api import sources
 from irkit.api.compiled import Compiled
+from irkit.api.fallback import with_fallback
 from irkit.api.options import Options
-from irkit.api.specialization import compile_when_possible
+from irkit.api.specialization import Build, compile_when_possible
 from irkit.api.state import compile_with_state
 from irkit.api.targets import TARGETS
 from irkit.ir import CompileError
@@ -45,18 +46,34 @@ def compile(
     if target not in TARGETS:
         hint = suggestion(target, TARGETS) or f"; the choices are {', '.join(TARGETS)}"
         raise CompileError(f"the target '{target}' is not available{hint}")
-    if fallback:
-        raise CompileError("fallback=True is not available: irkit must be able to lower every op")
     if not isinstance(options, Options | None):
         raise CompileError(f"options must be an irkit.Options, not a {type(options).__name__}")
     options = options or Options()
     for plugin in options.plugins:  # first, since the source may use their ops
         load_plugin(plugin)
-    selection = {"inputs": inputs, "shapes": shapes, "outputs": outputs, "tags": tags}
+    selection: dict[str, Any] = {
+        "inputs": inputs,
+        "shapes": shapes,
+        "outputs": outputs,
+        "tags": tags,
+    }
     with _collector_paused():
+        delegate = None
+        if fallback and not sources.is_ir(source):
+            from irkit.frontend.fallback import Fallback
+
+            selection["fallback"] = delegate = Fallback(source)
         module, entry = sources.load(source, signature, **selection)
-        build = functools.partial(TARGETS[target], entry=entry, options=options)
+        build = _builder(target, entry, options)
+        if delegate and delegate.tasks:
+            message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(delegate.ops)}"
+            warnings.warn(message, stacklevel=2)
+            build = with_fallback(build, entry, delegate)
         return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, build))
+
+
+def _builder(target: str, entry: str, options: Options) -> Build:
+    return lambda module: TARGETS[target](module, entry, options)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from irkit.dialects import cf, func, memref, vector, views
+from irkit.dialects import cf, conventions, func, memref, vector, views
 from irkit.ir import Block, MemRefType, Op, Value
 
 _READERS = (memref.Load, memref.Dim, memref.Prefetch, vector.TransferRead, views.View, func.Call)
@@ -39,6 +39,9 @@ def _summarize_body(function: func.Func, weights_in_context: bool) -> Summary:
     summary = Summary()
     for op in function.walk():
         match op:
+            case func.Call() if conventions.CALLBACK in op.attributes:
+                summary.can_fail = summary.uses_context = True
+                summary.written.update(*map(_argument_behind, op.arguments[-1:]))
             case func.Call():
                 summary.calls.append(op)
             case memref.GetGlobal():

@@ -28,6 +28,12 @@ CONSTANT = "irkit.constant"
 SIZED = "irkit.sized"
 """On a kernel and its calls: the first arguments are the dynamic sizes of the results, in order."""
 
+CALLBACK = "irkit.callback"
+"""On a function with no body, and on its calls: the number to pass to the context's callback."""
+
+NEXT_RESULT = -1
+"""The number of the callback that fetches the next result of the last node that was run."""
+
 RESULT = "bufferize.result"
 """On an argument: a buffer that the function fills, in place of returning a tensor."""
 

@@ -61,16 +61,22 @@ class Node:
     def output_groups(self) -> Iterator[tuple[str, list[int]]]:
         """The name of each output that the op declares, and the types of the tensors in it."""
         for output in self.definition.output_arg:
-            if output.type_list_attr:
-                yield output.name, list(self.attribute(output.type_list_attr).list.type)
-            else:
-                dtype = self.attribute(output.type_attr).type if output.type_attr else output.type
-                count = self.attribute(output.number_attr).i if output.number_attr else 1
-                yield output.name, [dtype] * count
+            yield output.name, self.dtypes_of(output)
+
+    def dtypes_of(self, argument: Proto) -> list[int]:
+        """The types of the tensors in one of the inputs or outputs that the op declares."""
+        if argument.type_list_attr:
+            return list(self.attribute(argument.type_list_attr).list.type)
+        dtype = self.attribute(argument.type_attr).type if argument.type_attr else argument.type
+        return [dtype] * int(self.attribute(argument.number_attr).i if argument.number_attr else 1)
 
     @property
     def dtypes(self) -> list[int]:
         return [dtype for _, group in self.output_groups() for dtype in group]
+
+    @property
+    def input_dtypes(self) -> list[int]:
+        return [dtype for input in self.definition.input_arg for dtype in self.dtypes_of(input)]
 
     @property
     def data_inputs(self) -> Sequence[Port]:

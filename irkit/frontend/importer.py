@@ -10,6 +10,7 @@ from irkit.dialects import conventions, func
 from irkit.dialects.builtin import Module
 from irkit.frontend import variables
 from irkit.frontend.control_flow import convert_control_flow, is_control_flow
+from irkit.frontend.fallback import Fallback, computes_with_strings
 from irkit.frontend.frames import functionalized
 from irkit.frontend.graph import Graph, Node, Port
 from irkit.frontend.lists import convert_list_or_frame_op, is_list_or_frame_op
@@ -31,22 +32,32 @@ def import_tensorflow(
     outputs: Sequence[str] | None = None,
     signature: str | None = None,
     tags: Collection[str] | None = None,
+    fallback: Fallback | None = None,
 ) -> Module:
     """A module whose function `@main` computes `outputs` from `inputs`.
 
     `source` is a path, the bytes of a file, a GraphDef, a Keras model or a ConcreteFunction.
     Inputs and outputs are names of tensors or keys of the signature, and `shapes` goes with the
-    inputs. What is left out is found from the model.
+    inputs. What is left out is found from the model. With a `fallback`, the nodes that cannot be
+    lowered are added to it, and become callbacks.
     """
     model = read_source(source, tags, shapes)
-    return import_model(model, choose_signature(model, signature, inputs, shapes, outputs))
+    chosen = choose_signature(model, signature, inputs, shapes, outputs)
+    return import_model(model, chosen, fallback)
 
 
-def import_model(model: Model, signature: Signature) -> Module:
-    if missing := unsupported_ops(model, signature):
+def import_model(model: Model, signature: Signature, fallback: Fallback | None = None) -> Module:
+    missing, problem = (
+        unsupported_ops(model, signature),
+        "the graph uses ops that are not supported",
+    )
+    if fallback:
+        missing = {op: node for op, node in missing.items() if not fallback.may_run(model, op)}
+        problem += ", and that TensorFlow may not run for it"
+    if missing:
         lines = [f"  {op} (at node '{node}')" for op, node in missing.items()]
-        raise CompileError("\n".join(["the graph uses ops that are not supported:", *lines]))
-    return _Importer(model).run(signature)
+        raise CompileError("\n".join([f"{problem}:", *lines]))
+    return _Importer(model, fallback).run(signature)
 
 
 def unsupported_ops(model: Model, signature: Signature) -> dict[str, str]:
@@ -71,8 +82,8 @@ def _ports(endpoints: Sequence[Endpoint]) -> list[Port]:
 class _Importer:
     """Shapes are inferred as ops are built, so a function is imported once for each use of it."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, fallback: Fallback | None) -> None:
+        self.model, self.fallback = model, fallback
         self.module = Module.empty()
         self.functions: dict[tuple[str, tuple[Type, ...]], func.Func] = {}
         self.symbols = {"main"}
@@ -83,7 +94,9 @@ class _Importer:
         nodes = self.model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
         ops = {node.op for node in self.model.with_callees(nodes)}
         self.writes_variables = any(map(variables.writes_variable, ops))
-        types = list(map(self._input_type, signature.inputs))
+        for output in signature.outputs if self.fallback else ():
+            self._endpoint_type(output)  # a ticket would pass for a number
+        types = list(map(self._endpoint_type, signature.inputs))
         body = self._body(
             self.model.graph, _ports(signature.inputs), types, _ports(signature.outputs)
         )
@@ -93,7 +106,7 @@ class _Importer:
         self.module.attributes[KEEP_NODE_NAMES] = UnitAttr()
         return self.module
 
-    def _input_type(self, endpoint: Endpoint) -> Type:
+    def _endpoint_type(self, endpoint: Endpoint) -> Type:
         node = self.model.graph.node(endpoint.port.node)
         with _blaming(node):
             dtype = self.model.dtypes(node)[endpoint.port.output]
@@ -125,10 +138,14 @@ class _Importer:
             return convert_control_flow(b, self.model, node, operands, self._call)
         if (results := convert_list_or_frame_op(b, node, operands)) is not None:
             return results
+        if self.fallback and not self.active and node.name in self.model.opaque_captures:
+            return self.fallback.capture(b, node, self.model.opaque_captures[node.name])
         if not self.active and node.name in self.model.values:
             return [variables.import_saved(b, self.model, node, self.writes_variables)]
         if variables.is_variable_op(node.op):
             return variables.convert_variable_op(b, node, operands)
+        if self.fallback and (not is_supported(node.op) or computes_with_strings(node)):
+            return self.fallback.convert(b, self.model, node, operands)
         return convert_node(b, node, operands)
 
     def _call(self, b: Builder, name: str, operands: Sequence[Value]) -> Sequence[Value]:

@@ -19,14 +19,16 @@ DEFAULT_SIGNATURE = "serving_default"
 
 
 def read_function(function: Any) -> Model:
-    model = Model.of(function.graph.as_graph_def())
+    model = Model.of(function.graph.as_graph_def(add_shapes=True))
     model.graph.effects = [op.name for op in function.graph.control_outputs]
     count = len(function.inputs) - len(function.captured_inputs)
     for placeholder, captured in zip(
         function.inputs[count:], function.captured_inputs, strict=True
     ):
         model.values[placeholder.op.name] = functools.partial(_captured_value, captured)
-        for content in _contents(captured)[:1]:
+        if captured.dtype.name in ("string", "resource", "variant") and not _contents(captured):
+            model.opaque_captures[placeholder.op.name] = captured
+        for content in _contents(captured):
             model.variable_shapes[placeholder.op.name] = shape_from(content.shape)
     keys = function.structured_outputs
     is_keyed = isinstance(keys, dict) and len(keys) == len(function.outputs)
@@ -50,7 +52,8 @@ def _contents(tensor: Any) -> Sequence[Any]:
     tf = load_tensorflow()
     from tensorflow.python.ops.resource_variable_ops import get_eager_safe_handle_data
 
-    return get_eager_safe_handle_data(tensor).shape_and_type if tensor.dtype == tf.resource else ()
+    data = get_eager_safe_handle_data(tensor) if tensor.dtype == tf.resource else None
+    return data.shape_and_type if data and len(data.shape_and_type) == 1 else ()
 
 
 def _captured_value(tensor: Any) -> NDArray[Any]:

@@ -40,6 +40,9 @@ class Model:
     # How to read the value of each node that is a variable, or a tensor that a function captured.
     values: dict[str, Callable[[], NDArray[Any]]] = field(default_factory=dict)
     variable_shapes: dict[str, Shape] = field(default_factory=dict)  # those no node declares
+    # The captured tensors that only TensorFlow can use, such as strings and the handles of tables.
+    opaque_captures: dict[str, Any] = field(default_factory=dict)
+    is_trusted: bool = False  # whether the caller's own program made it, and not a file
     _functions: dict[str, Graph] = field(default_factory=dict)
 
     @staticmethod

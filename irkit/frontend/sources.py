@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,16 @@ def read_source(source: Any, tags: Collection[str] | None, shapes: Sequence[Shap
     if isinstance(source, str | os.PathLike):
         if not files.is_keras_file(path := Path(source)):
             return files.read_file(path, tags)
-        source = files.load_keras_file(path)
+        return live.read_keras_model(files.load_keras_file(path), shapes)
     if isinstance(source, bytes):
         return files.read_bytes(source, tags)
     tf = load_tensorflow()
     if isinstance(source, tf.compat.v1.GraphDef):
         return Model.of(source)
     if isinstance(source, tf.types.experimental.ConcreteFunction):
-        return live.read_function(source)
+        return replace(live.read_function(source), is_trusted=True)
     if live.is_keras_model(source):
-        return live.read_keras_model(source, shapes)
+        return replace(live.read_keras_model(source, shapes), is_trusted=True)
     hint = (
         "; call get_concrete_function() on it" if hasattr(source, "get_concrete_function") else ""
     )

@@ -130,14 +130,7 @@ def value_of(b: Builder, value: Value) -> Value:
 def _takes_handles(model: Model, node: Node) -> Iterator[bool]:
     function = model.library.get(node.op)
     for argument in (function.signature if function else op_definition(node.proto.op)).input_arg:
-        if argument.type_list_attr:
-            dtypes = list(node.attribute(argument.type_list_attr).list.type)
-        else:
-            dtype = node.attribute(argument.type_attr).type if argument.type_attr else argument.type
-            dtypes = [dtype] * (
-                node.attribute(argument.number_attr).i if argument.number_attr else 1
-            )
-        yield from (argument.is_ref or _is_resource(dtype) for dtype in dtypes)
+        yield from (argument.is_ref or _is_resource(dtype) for dtype in node.dtypes_of(argument))
 
 
 def _is_resource(dtype: int) -> bool:

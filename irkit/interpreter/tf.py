@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from irkit.dialects.tf import control, lists, variants
+from irkit.dialects.tf import callbacks, control, lists, variants
 from irkit.dialects.tf.sizes import Unknown
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.frame import Frame, semantics
@@ -29,6 +29,13 @@ def while_(op: control.WhileRegion, frame: Frame) -> list[Array]:
     while frame.run(op.cond, values)[0].item():
         values = frame.run(op.body, values)
     return values
+
+
+@semantics(callbacks.Callback)
+def call_back(op: callbacks.Callback, frame: Frame) -> list[Array]:
+    if (run := callbacks.host.get(None)) is None:
+        raise ValueError("the code calls back, but was not compiled with fallback=True")
+    return list(run(op.number, lambda i, dtype: np.array(frame[op.inputs[i]]).view(dtype)))
 
 
 @dataclass(frozen=True)

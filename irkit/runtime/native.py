@@ -12,6 +12,7 @@ from irkit.codegen import CSource, Parameter, Signature
 from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
+from irkit.runtime.callbacks import Callbacks
 from irkit.runtime.library import load_library
 from irkit.runtime.memory import Allocation, Array, ResultPool, address_of, pack
 
@@ -24,6 +25,9 @@ class _Error(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", c_char_p), ("node", c_char_p))
 
 
+_Callback = ctypes.CFUNCTYPE(c_bool, c_void_p, c_int64, POINTER(_Tensor), c_int64)
+
+
 class _Context(ctypes.Structure):
     _fields_ = (
         ("weights", POINTER(c_void_p)),
@@ -34,6 +38,8 @@ class _Context(ctypes.Structure):
         ("error", _Error),
         ("blocks", c_void_p),
         ("blocks_are_locked", c_bool),
+        ("callback", _Callback),
+        ("host", c_void_p),
     )
 
 
@@ -48,6 +54,8 @@ class _Frame:
     ) -> None:
         self.workspace = Allocation(signature.workspace_bytes)
         self.context = _Context(weights, self.workspace.address)
+        self.callbacks = Callbacks()
+        self.context.callback = _Callback(self.callbacks)
         inputs, outputs = _descriptors(signature.inputs), _descriptors(signature.outputs)
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.pointers = ctypes.byref(inputs), ctypes.byref(outputs), ctypes.byref(self.context)
@@ -116,6 +124,9 @@ class NativeFunction:
             result, frame.outputs[position].data = pool.take()
             results.append(result)
         if self._entry_point(*frame.pointers):
+            if failure := frame.callbacks.failure:
+                frame.callbacks.failure = None
+                raise failure
             error = frame.context.error
             node = f" (at node '{error.node.decode()}')" if error.node else ""
             raise ExecutionError(error.message.decode() + node)

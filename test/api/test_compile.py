@@ -65,7 +65,6 @@ def test_stages_are_left_in_a_directory(path, tmp_path):
     ("arguments", "message"),
     [
         ({"target": "cuda"}, "the target 'cuda' is not available"),
-        ({"fallback": True}, "fallback=True is not available"),
         ({"signature": "swop"}, "no public function 'swop'; did you mean 'swap'?"),
         ({"inputs": ["a"]}, "'inputs' applies to TensorFlow models"),
         ({"options": {"threads": 1}}, "must be an irkit.Options"),

@@ -15,6 +15,7 @@ import numpy as np
 import optimizer_fusion_cases  # noqa: F401
 import pytest
 import quantization_cases  # noqa: F401
+import state_cases
 from tensorflow_cases import BATCHES
 from tensorflow_oracle import assert_matches, tf, traced
 
@@ -72,6 +73,7 @@ def _traced_batch(name):
 
 def test_every_op_has_a_case():
     tested = {f"tf.{case.op}" for cases in BATCHES.values() for case in cases}
+    tested |= {f"tf.{op}" for op in (*state_cases.OPS, "Callback")}  # see `test_fallback.py`
     in_programs = ControlFlow, Yield, VariantOp  # `test_control_flow.py` asks the same for these
     assert {name for name, op in dialect.ops.items() if not issubclass(op, in_programs)} == tested
 

@@ -12,7 +12,8 @@ typedef enum {
   IRKIT_OK = 0,
   IRKIT_BAD_ARGUMENT = 1,
   IRKIT_CHECK_FAILED = 2,
-  IRKIT_OUT_OF_MEMORY = 3
+  IRKIT_OUT_OF_MEMORY = 3,
+  IRKIT_CALLBACK_FAILED = 4
 } irkit_status;
 
 /* A dense row-major array. A scalar has rank 0, and a boolean takes one byte. */
@@ -46,6 +47,11 @@ typedef struct {
   irkit_error error;
   irkit_block *blocks; /* null at first; kept from call to call */
   bool blocks_are_locked;
+  /* Needed only by code that leaves nodes to its host; returns false to stop the call. A `node` of 0
+     or more is run on all tensors but the last, which gets the sizes of its results. Then each call
+     with a `node` of -1 has one tensor, which gets the next of those results. */
+  bool (*callback)(void *host, int64_t node, const irkit_tensor *tensors, int64_t count);
+  void *host;
 } irkit_context;
 
 static inline void irkit_free_block(irkit_context *context, irkit_block **link) {

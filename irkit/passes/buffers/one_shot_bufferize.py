@@ -23,7 +23,7 @@ from irkit.dialects.views import Reshape
 from irkit.ir import DYNAMIC, Attribute, Block, Builder, Op, Value
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.symbols import symbols_of, unique_name
-from irkit.ir.types import TensorType, UnrankedTensorType
+from irkit.ir.types import FunctionType, TensorType, UnrankedTensorType
 from irkit.passes.buffers import boundaries, control_flow  # noqa: F401  (register conversions)
 from irkit.passes.buffers.buffers import Buffers, buffer_type
 from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, returns_buffers
@@ -103,6 +103,13 @@ def _bufferize_function(function: func.Func, globals: dict[Attribute, str]) -> N
     function.update_type()
 
 
+def _bufferize_callback(function: func.Func) -> None:
+    """It has no body, and is passed a buffer for its result as any other function is."""
+    types = (*function.function_type.inputs, *function.function_type.results)
+    inputs = tuple(buffer_type(type) if isinstance(type, TensorType) else type for type in types)
+    function.function_type = FunctionType(inputs, ())
+
+
 def _compute_in_result(copy: memref.Copy) -> None:
     """Spare the copy into a result, by using the result in place of the allocation it is from."""
     result, reshapes, source = copy.target, [], copy.source
@@ -141,6 +148,8 @@ class OneShotBufferize(Pass):
             signature = function.function_type
             types = [*signature.inputs, *(r.type for op in function.walk() for r in op.results)]
             types += signature.results
-            if any(isinstance(type, TensorType | UnrankedTensorType) for type in types):
+            if conventions.CALLBACK in function.attributes:
+                _bufferize_callback(function)
+            elif any(isinstance(type, TensorType | UnrankedTensorType) for type in types):
                 _bufferize_function(function, globals)
         erase_dead(root.walk()[1:])

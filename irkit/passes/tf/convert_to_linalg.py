@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from irkit.dialects import builtin, conventions, func, tensor, tf
 from irkit.dialects.tf.base import Underspecified
+from irkit.dialects.tf.callbacks import declare_callbacks
 from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.control import ControlFlow, WhileRegion
 from irkit.dialects.tf.expressions import signless
@@ -43,6 +44,7 @@ class ConvertToLinalg(Pass):
             if function.body.blocks and function.sym_name not in called:
                 _rank_results(function)
             _drop_signs(function)
+        declare_callbacks(nearest_table(root))
         erase_dead(root.walk()[1:])
 
 

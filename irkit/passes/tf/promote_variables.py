@@ -198,9 +198,10 @@ def _rotated(loop: WhileRegion, contents: Contents) -> WhileRegion:
     b, first_test, end = Builder.before(loop), Block(), loop.body.block.terminator
     b.inside(first_test).op(Yield, b.inside(first_test).inline(loop.cond.block, loop.inits))
     _thread(first_test, contents)
-    (holds,) = b.inline(first_test, [])
-    for op in reversed(list(first_test)):
-        op.erase()
+    (holds,) = first_test.terminator.operands
+    first_test.terminator.erase()
+    for op in first_test:
+        b.insert(op)
     end.set_operands([*end.operands, *Builder.before(end).inline(loop.cond.block, end.operands)])
     body = loop.body.blocks.pop()
     body.add_argument(holds.type)

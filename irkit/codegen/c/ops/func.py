@@ -1,13 +1,18 @@
 """Calls."""
 
-from irkit.codegen.c.text import comment
+from irkit.codegen.c.text import comment, string_literal
 from irkit.codegen.c.types import UnsupportedError
 from irkit.codegen.c.writer import Writer, emits
-from irkit.dialects import conventions, func
+from irkit.dialects import conventions, func, memref
+from irkit.ir import MemRefType, Value
+from irkit.ir.attributes import from_attribute
 
 
 @emits(func.Call)
 def emit_call(w: Writer, op: func.Call) -> None:
+    if conventions.CALLBACK in op.attributes:
+        _emit_callback(w, op)
+        return
     if op.callee not in w.unit.summaries:
         raise UnsupportedError(f"'{op.callee}' has no body")
     for line in comment(", ".join(conventions.nodes_of(op))):
@@ -22,3 +27,24 @@ def emit_call(w: Writer, op: func.Call) -> None:
         w.fail_if(f"!{call}")
     else:
         w.line(f"{call};")
+
+
+def _emit_callback(w: Writer, op: func.Call) -> None:
+    buffers = [value for value in op.arguments if isinstance(value.type, MemRefType)]
+    if not buffers or op.outputs or any(memref.type_of(buffer).layout for buffer in buffers):
+        raise UnsupportedError("a callback passes dense memrefs, and fills the last of them")
+    number = from_attribute(op.attributes[conventions.CALLBACK])
+    tensors = ", ".join(_descriptor(w, buffer) for buffer in buffers)
+    arguments = f"context->host, {number}, (const irkit_tensor[]){{{tensors}}}, {len(buffers)}"
+    node = string_literal(op.location.nodes[0]) if op.location.nodes else "NULL"
+    w.fail_if(
+        f"!context->callback || !context->callback({arguments})",
+        f'record_failure(context, IRKIT_CALLBACK_FAILED, "the host did not run the node", {node});',
+    )
+
+
+def _descriptor(w: Writer, value: Value) -> str:
+    buffer = w.buffers[value]
+    sizes = ", ".join(map(w.index_text, buffer.sizes))
+    array = f"(int64_t[]){{{sizes}}}" if sizes else "NULL"
+    return f"{{(void *)({buffer.pointer}), {len(buffer.sizes)}, {array}}}"
