@@ -114,6 +114,7 @@ def test_images_of_any_size(padding):
             tf.nn.depthwise_conv2d(x, depthwise, [1, 2, 2, 1], padding),
             tf.nn.avg_pool(x, 3, 2, padding),
             tf.nn.max_pool(x, 2, 3, padding),
+            tf.image.resize(x, tf.shape(x)[1:3] * 2),
         ]
 
     shapes = (1, 5, 5), (2, 6, 7), (0, 5, 6), (1, 13, 18)
@@ -167,6 +168,18 @@ def test_misfit_names_its_node(function, shape, number, message):
     with pytest.raises(irkit.ExecutionError, match=f"{message}.*culprit"):
         compiled(random(*shape), number)
     compiled(random(2, 2), 2)
+
+
+def test_extreme_bounds_do_not_wrap():
+    specs = [floats(None), *[tf.TensorSpec((), tf.int64)] * 3]
+    calls = itertools.product([random(0), random(3)], *[(-(2**63), 2**63 - 1)] * 2, (1, -1, 2**62))
+    check(lambda x, start, stop, step: x[start:stop:step], specs, calls)
+
+
+def test_shape_whose_product_wraps_is_refused():
+    graph = concrete(lambda x, s: tf.reduce_sum(tf.reshape(x, s)), floats(None), integers(4))
+    with pytest.raises(irkit.ExecutionError, match="cannot reshape"):
+        irkit.compile(graph)(random(0), [2**16] * 4)
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from irkit.dialects.tf.sizes import (
     entries,
     entry,
     if_negative,
+    largest,
     require_natural,
     require_stretchable,
     shape_of,
@@ -27,11 +28,11 @@ from irkit.dialects.tf.sizes import (
     static,
     unknown,
 )
-from irkit.dialects.tf.sizing import has_value
+from irkit.dialects.tf.sizing import MAX_ENTRY, has_value
 from irkit.dialects.tf.types import Floats, Integers, Numbers, is_integer
 from irkit.ir import Attr, Operand, Value, kinds
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import i64, index
+from irkit.ir.types import byte_width, i64, index
 
 
 @tf_op
@@ -103,6 +104,9 @@ class Range(Primitive):
             start, limit, delta = map(entry, self.operands)
             problem = "cannot get from {} to {} in steps of {}"
             problem = problem.format(*map(size_text, (start, limit, delta)))
+            for bound in start, limit:
+                if not isinstance(bound, int) and byte_width(self.element) == 8:
+                    require_natural(MAX_ENTRY - 1 - largest(bound, -bound), "has too large a bound")
             distance, stride = (if_negative(delta, -n, n) for n in (limit - start, delta))
             require_natural(distance, problem)
             require_natural(stride - 1, problem)

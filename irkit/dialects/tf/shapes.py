@@ -12,19 +12,23 @@ from irkit.dialects.tf.sizes import (
     Unknown,
     axis_in,
     entries,
+    equal,
     if_negative,
+    if_zero,
     integer,
+    largest,
     product,
     quotient,
     require_equal,
     require_natural,
     shape_of,
     shape_text,
+    smallest,
     static,
     unknown,
 )
 from irkit.dialects.tf.types import Integers
-from irkit.ir import Attr, Builder, Operand, Operands, Result, Results, Value
+from irkit.ir import Attr, Builder, Expr, Operand, Operands, Result, Results, Value
 from irkit.ir.constraints import AnyTensor
 
 
@@ -106,8 +110,19 @@ def reshaped(x: Value, sizes: Value) -> Sizes:
     given = [if_negative(size, 1, size) for size in wanted]
     left = quotient(*([size for size in s if size != 0 or 0 not in given] for s in (shape, given)))
     result = [if_negative(size, left, size) for size in wanted]
-    require_equal(product(shape), product(result), problem)
+    if not equal(product(shape), product(result)):
+        _require_no_overflow(product(shape), result, problem)
+        require_equal(product(shape), product(result), problem)
     return result
+
+
+def _require_no_overflow(count: Expr, shape: Sizes, problem: str) -> None:
+    """Insist that a shape has at most `count` elements, without multiplying its sizes."""
+    spare = count
+    least: Expr = 1
+    for size in shape:
+        spare, least = spare // largest(size, 1), smallest(least, size)
+    require_natural(if_zero(least, 0, spare - 1), problem)
 
 
 @tf_op

@@ -25,6 +25,9 @@ from irkit.ir.types import IntegerType, index
 
 Sizes: TypeAlias = Sequence[Expr]
 
+MAX_ENTRY = 2**61
+"""Parameters that are read at run time saturate here, so that a sum of three cannot overflow."""
+
 
 class Unknown(Exception):
     """Something that a rule needs is not known at compile time, or not yet."""
@@ -187,7 +190,15 @@ class RunTimeSizing(Sizing):
             b.value(tensor.Extract, source, affine.materialize_all(b, at))
             for at in product(*map(range, shape))
         )
+        if element.width == 64:
+            numbers = (self._saturated(number, element) for number in numbers)
         return [variable(b.value(widen, number, result=index)) for number in numbers]
+
+    def _saturated(self, number: Value, element: IntegerType) -> Value:
+        low, high = (arith.constant(self.b, n, number.type) for n in (-MAX_ENTRY, MAX_ENTRY))
+        if element.sign == "u":
+            return self.b.value(arith.MinUI, number, high)
+        return self.b.value(arith.MaxSI, self.b.value(arith.MinSI, number, high), low)
 
     def is_natural(self, number: Expr) -> bool:
         if isinstance(number, int):

@@ -238,6 +238,7 @@ class SplitV(Splitting):
         lengths = [if_zero(size + 1, left, size) for size in given]
         for length in lengths:
             require_natural(length, problem)
+            require_natural(shape[axis] - length, problem)
         require_equal(sum(lengths), shape[axis], problem)
         return lengths
 
