@@ -71,6 +71,14 @@ def _solvers():
     case("MatrixInverse", input=regular(3, dtype=np.complex128), adjoint=True)
     case("MatrixSolve", matrix=regular(2, 3), rhs=numbers(2, 3, 10), adjoint=True)
     case("MatrixSolve", matrix=regular(3), rhs=numbers(3, 0))
+    diagonals = numbers(2, 3, 6) + np.float32([[4], [0], [-4]])  # so that rows must be exchanged
+    case("TridiagonalSolve", diagonals=diagonals, rhs=numbers(2, 6, 2))
+    dominant = numbers(3, 4, dtype=np.complex128) + [[0], [6], [0]]
+    for size in 1, 4:
+        system = {"diagonals": dominant[:, :size], "rhs": numbers(size, 1, dtype=np.complex128)}
+        case("TridiagonalSolve", **system, partial_pivoting=size == 1)
+    bands = dict(zip(("superdiag", "maindiag", "subdiag"), numbers(3, 2, 1, 5), strict=True))
+    case("TridiagonalMatMul", **bands, rhs=numbers(2, 5, 3))
     tall = regular(2, 5, dtype=np.float64)[..., :3]
     for matrix in tall, regular(4, dtype=np.complex64)[:2]:
         rhs = numbers(*matrix.shape[:-1], 2, dtype=matrix.dtype.type)

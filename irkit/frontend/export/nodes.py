@@ -69,13 +69,14 @@ class Nodes:
             node.input.append(f"^{self.last_effect}")
         if order is Order.EFFECT:
             self.last_effect = name
-        return outputs
+        return [self._cast(edge, dtype, name) for edge, dtype in zip(outputs, dtypes, strict=True)]
 
     def _outputs(
         self, name: str, definition: Proto, dtypes: Sequence[int], settled: dict[str, Any]
     ) -> Iterator[Edge]:
         count = 0
         for argument, group in _grouped(definition.output_arg, dtypes):
+            group = [_quantized(dtype, _allowed(definition, argument)) for dtype in group]
             _settle(argument, group, settled)
             for position, dtype in enumerate(group):
                 port = f"{argument.name}:{position}" if self._in_function else count
@@ -86,6 +87,8 @@ class Nodes:
         """Passes write axes and sizes in 64 bits, where TensorFlow may insist on another width."""
         if edge.dtype == dtype:
             return edge
+        if len({dtype_name(each).removeprefix("q") for each in (edge.dtype, dtype)}) == 1:
+            return self.add(self.claim(f"{user}/Bitcast"), "Bitcast", [edge], [dtype], {})[0]
         if not all(dtype_name(each).startswith(("int", "uint")) for each in (edge.dtype, dtype)):
             raise CompileError(f"TensorFlow's op takes no {dtype_name(edge.dtype)} here")
         return self.add(self.claim(f"{user}/Cast"), "Cast", [edge], [dtype], {})[0]
@@ -116,9 +119,22 @@ def _settle(argument: Proto, dtypes: list[int], settled: dict[str, Any]) -> None
 def _accepted_dtype(definition: Proto, argument: Proto, dtype: int, settled: dict[str, Any]) -> int:
     if not argument.type_attr or argument.type_attr in settled:
         return int(settled.get(argument.type_attr, argument.type))
-    (declared,) = (each for each in definition.attr if each.name == argument.type_attr)
-    allowed = declared.allowed_values.list.type
-    return dtype if not allowed or dtype in allowed else declared.default_value.type or allowed[0]
+    allowed = _allowed(definition, argument)
+    dtype = _quantized(dtype, allowed)
+    return dtype if not allowed or dtype in allowed else allowed[0]
+
+
+def _allowed(definition: Proto, argument: Proto) -> Sequence[int]:
+    """The types that an input or output may have, or none if it may have any."""
+    declared = (each for each in definition.attr if each.name == argument.type_attr)
+    listed = [dtype for each in declared for dtype in each.allowed_values.list.type]
+    return [argument.type] if argument.type else listed
+
+
+def _quantized(dtype: int, allowed: Sequence[int]) -> int:
+    """The dialect has plain integers where TensorFlow may insist on quantized ones."""
+    twins = (each for each in allowed if dtype_name(each) == f"q{dtype_name(dtype)}")
+    return dtype if dtype in allowed else next(twins, dtype)
 
 
 def _value(declared: Proto, settled: Mapping[str, Any]) -> Proto:
