@@ -16,10 +16,10 @@ func.func @parameter(%x: tensor<2x2xf32>, %axis: tensor<i32>) -> tensor<2xf32> {
 
 // -----
 
-func.func @half(%x: tensor<2xf16>) -> tensor<2xf16> {
-  // expected-error @+1 {{on elements of type f16 is not supported}}
-  %y = "tf.Neg"(%x) : (tensor<2xf16>) -> tensor<2xf16>
-  return %y : tensor<2xf16>
+func.func @quarter(%x: tensor<2xf8E5M2>) -> tensor<2xf8E5M2> {
+  // expected-error @+1 {{on elements of type f8E5M2 is not supported}}
+  %y = "tf.Neg"(%x) : (tensor<2xf8E5M2>) -> tensor<2xf8E5M2>
+  return %y : tensor<2xf8E5M2>
 }
 
 // -----
