@@ -29,6 +29,8 @@ def in_type(wide, op):
 
 def _elementary():
     case = batch("trigonometry")
+    for op in "Sin", "Cos":
+        case(op, x=np.float32([18837, 25967, -1e6, 16367173 * 2.0**72, 3e38]))
     for op, dtype in each(TRIGONOMETRY, FLOATS):
         case(op, x=edges(dtype))
     for dtype in FLOATS:
@@ -76,6 +78,8 @@ def _special():
         case(f"Bessel{name}", x=np.array([*spread, 0, -3, -30, nan]))
     for name in "K0", "K1", "K0e", "K1e", "Y0", "Y1":
         case(f"Bessel{name}", x=np.array([*spread, 0, nan]))
+    for op in "Dawsn", "Expint", "Spence", "FresnelCos", "FresnelSin":
+        case(op, x=np.array([*spread, 0, 0.45, 5.99, 6.01, 39, 41, -0.5, -7, nan]))
     case("Zeta", x=np.array([[0.5], [1], [1.1], [2], [3], [30]]), q=np.array([0, 0.2, 1, 50, -2.5]))
     case("Polygamma", a=np.array([[0], [1], [2], [7], [1.5]]), x=np.array([0.2, 1, 50, -2.3]))
     shapes = np.array([[0.1], [1], [3.5], [40]])

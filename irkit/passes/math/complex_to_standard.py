@@ -18,6 +18,7 @@ from collections.abc import Callable
 
 from irkit.dialects import arith, complex, linalg
 from irkit.ir import Op, Value
+from irkit.ir.attributes import FloatAttr
 from irkit.passes.math import complex_functions as functions
 from irkit.passes.math.complex_functions import Complex
 from irkit.passes.math.numbers import Float
@@ -68,7 +69,7 @@ def compute_on_parts(op: Op, rewriter: Rewriter) -> Value | None:
 
 @pattern(complex.Constant)
 def split_constant(op: complex.Constant, rewriter: Rewriter) -> Value:
-    parts = (arith.materialize(rewriter, part) for part in op.value)
+    parts = (arith.materialize(rewriter, part) for part in op.value if isinstance(part, FloatAttr))
     return rewriter.value(complex.Create, *parts, result=op.result.type)
 
 

@@ -15,8 +15,8 @@ from irkit.ir.types import index
 class Body:
     """The body of a `linalg.generic` under construction, over loops of the given extents."""
 
-    def __init__(self, outer: Builder, extents: Sequence[Expr]) -> None:
-        self.outer, self.extents = outer, extents
+    def __init__(self, outer: Builder, extents: Sequence[Expr], reduces: bool = False) -> None:
+        self.outer, self.extents, self.reduces = outer, extents, reduces
         self.block = Block()
         self.b = outer.inside(self.block)
         self._inputs: dict[tuple[Value, tuple[Expr, ...]], Value] = {}
@@ -31,6 +31,12 @@ class Body:
             return self._inputs[source, exprs]
         positions = [item if isinstance(item, Scalar) else self.index(item) for item in indices]
         return self.b.value(tensor.Extract, source, [p.cast(index).value for p in positions])
+
+    def revisits(self, indices: Sequence[Expr | Scalar]) -> bool:
+        """Whether some loop comes back to the same element, as in a contraction."""
+        exprs = [item for item in indices if not isinstance(item, Scalar)]
+        loops = {loop for loop, extent in enumerate(self.extents) if extent != 1}
+        return len(exprs) == len(indices) and not loops.issubset(dims_in(*exprs))
 
     def _suits_a_map(self, expr: Expr, size: Expr) -> bool:
         if (loop := as_dim(expr)) is not None:

@@ -89,18 +89,22 @@ class Tensor:
         if self.array is not None and self.size == 1:
             return Scalar.constant(body.b, self.array.item(), self.element)
         indices = at if isinstance(at, Sequence) else [at]
-        if isinstance(self.element, ComplexType) and self.b.reads_parts:
+        if body.reduces and isinstance(self.element, ComplexType):
             return Scalar.from_parts(*(part[indices] for part in self.parts()))
-        element = body.read(self.unrounded.value, self.shape, indices)
-        return Scalar.loaded(body.b, element, self.element)
+        source = self.unrounded
+        if body.reduces and source.element in HALVES and body.revisits(indices):
+            source = source._converted(lambda x: x.cast(f32))
+        return Scalar.loaded(body.b, body.read(source.value, self.shape, indices), self.element)
 
     def parts(self) -> tuple[Tensor, Tensor]:
         """The real and the imaginary parts of a complex tensor."""
-        apart = TensorBuilder(self.b.builder)  # which leaves the body in progress alone
-        z = Tensor(apart, self.value, self.element, shape=self.shape)
-        real, imag = apart.map(lambda z: z.real, z), apart.map(lambda z: z.imag, z)
-        real.b = imag.b = self.b
-        return real, imag
+        return self._converted(lambda z: z.real), self._converted(lambda z: z.imag)
+
+    def _converted(self, convert: Callable[[Scalar], Scalar]) -> Tensor:
+        """A copy made ahead of the body in progress, whose inner loop then sees plain floats."""
+        apart = TensorBuilder(self.b.builder)
+        copy = apart.map(convert, Tensor(apart, self.value, self.element, shape=self.shape))
+        return Tensor(self.b, copy.value, copy.element, shape=self.shape)
 
     def broadcast_at(self, at: Point) -> Scalar:
         """The element that lands on `at` when this tensor is broadcast to a larger shape."""
@@ -223,7 +227,6 @@ class TensorBuilder:
     """Builds linalg and tensor ops through `builder`."""
 
     body: Body  # that of the `compute` or `reduce` in progress
-    reads_parts = False  # whether that body takes complex operands as two real tensors each
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -389,14 +392,16 @@ class TensorBuilder:
         """
         if not extents:
             return self.compute(shape, lambda at: term_at(at, ()))
-        body = self.body = Body(self.builder, [*shape, *extents])
+        body = self.body = Body(self.builder, [*shape, *extents], reduces=True)
         loops = dims(len(body.extents))
         term = term_at(loops[: len(shape)], loops[len(shape) :])
         if term.type in HALVES:
             return self._rounded(self._accumulate(body, shape, combine, term.cast(f32)), term.type)
         if term.is_complex and combine is operator.add:
+            is_product = term.value.defined_by(complex_ops.Mul) is not None
             body.discard()
-            return self._sum_by_parts(shape, extents, term_at)
+            by_parts = self._sum_of_products if is_product else self._sum_by_parts
+            return by_parts(shape, extents, term_at)
         return self._accumulate(body, shape, combine, term)
 
     def _accumulate(
@@ -414,11 +419,27 @@ class TensorBuilder:
         self, shape: Sizes, extents: Sizes, term_at: Callable[[Point, Point], Scalar]
     ) -> Tensor:
         """Two sums over real tensors, which can be vectorized and blocked."""
-        self.reads_parts = True
         real = self.sum(shape, extents, lambda at, over: term_at(at, over).real)
         imag = self.sum(shape, extents, lambda at, over: term_at(at, over).imag)
-        self.reads_parts = False
         return self.map(Scalar.from_parts, real, imag)
+
+    def _sum_of_products(
+        self, shape: Sizes, extents: Sizes, term_at: Callable[[Point, Point], Scalar]
+    ) -> Tensor:
+        """Four real contractions, one for each part of one factor with each part of the other."""
+
+        def partial(left_part: int, right_part: int) -> Tensor:
+            def real_term(at: Point, over: Point) -> Scalar:
+                term = term_at(at, over)
+                made = term.value.defined_by(complex_ops.Mul)
+                assert made, "the term is built in the same way each time"
+                x, y = (Scalar(term.b, factor, term.type) for factor in made.operands)
+                return (x.real, x.imag)[left_part] * (y.real, y.imag)[right_part]
+
+            return self.sum(shape, extents, real_term)
+
+        sums = partial(0, 0), partial(1, 1), partial(0, 1), partial(1, 0)
+        return self.map(lambda rr, ii, ri, ir: Scalar.from_parts(rr - ii, ri + ir), *sums)
 
     def sum(
         self,

@@ -31,7 +31,7 @@ def _bernoulli_numbers() -> dict[int, float]:
     return {n: float(numbers[n]) for n in range(2, len(numbers), 2)}
 
 
-_BERNOULLI = _bernoulli_numbers()
+BERNOULLI = _bernoulli_numbers()
 
 
 def _stepped(x: Scalar) -> tuple[Scalar, list[Scalar]]:
@@ -48,7 +48,7 @@ def _angle(x: Scalar) -> Scalar:
 def log_gamma(x: Scalar) -> Scalar:
     """For a positive `x`."""
     z, steps = _stepped(x)
-    series = polynomial(1 / (z * z), [b / (n * (n - 1)) for n, b in _BERNOULLI.items()]) / z
+    series = polynomial(1 / (z * z), [b / (n * (n - 1)) for n, b in BERNOULLI.items()]) / z
     stirling = (z - 0.5) * (log(z) - 1) + (log_of_number(2 * pi) - 1) / 2 + series
     result = stirling - select(x < z, log(functools.reduce(operator.mul, steps)), 0)
     return select(x.equals(1) | x.equals(2), 0, result)
@@ -58,7 +58,7 @@ def digamma(x: Scalar) -> Scalar:
     """For a positive `x`."""
     z, steps = _stepped(x)
     inverse_square = 1 / (z * z)
-    series = polynomial(inverse_square, [b / n for n, b in _BERNOULLI.items()]) * inverse_square
+    series = polynomial(inverse_square, [b / n for n, b in BERNOULLI.items()]) * inverse_square
     skipped = functools.reduce(operator.add, [1 / step for step in steps])
     return log(z) - 0.5 / z - series - select(x < z, skipped, 0)
 
@@ -83,7 +83,7 @@ def _zeta(s: Steps, x: Scalar, q: Scalar) -> Scalar:
     z = q + count
     term = z.apply(math.PowF, -x)
     rest, derivative = z.apply(math.PowF, 1 - x) / (x - 1) + term * 0.5, term * x / z
-    for n, bernoulli in _BERNOULLI.items():
+    for n, bernoulli in BERNOULLI.items():
         rest += select(term > 0, derivative * (bernoulli / factorial(n)), 0)
         derivative *= (x + (n - 1)) * (x + n) / (z * z)
     total = select(is_pole, select(is_whole(x * 0.5), x.like(inf), nan), total + rest)

@@ -1,0 +1,40 @@
+"""Results that must have TensorFlow's very bits, because a wider type shows the last one."""
+
+import platform
+
+import numpy as np
+import pytest
+from tensorflow_oracle import tf, traced
+
+import irkit
+
+
+def assert_same_bits(function, x, target):
+    results = irkit.compile(traced(function, x), target=target)(x)
+    for got, want in zip(results, function(tf.constant(x)), strict=True):
+        np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+def test_each_op_on_halves_is_rounded_although_they_fuse(target):
+    def function(x):
+        halves = tf.cast(x, tf.float16), tf.cast(x, tf.bfloat16)
+        return [tf.cast((y * y + y) / 3 - y, tf.float32) for y in halves]
+
+    assert_same_bits(function, np.linspace(-300, 300, 1001, dtype=np.float32), target)
+
+
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+def test_casts_that_truncate(target):
+    def function(x):
+        narrow = [tf.raw_ops.Cast(x=x, DstT=t, Truncate=True) for t in (tf.float16, tf.float32)]
+        return [tf.cast(y, tf.float64) for y in narrow]
+
+    assert_same_bits(function, np.linspace(-3, 3, 38), target)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere TensorFlow fuses products")
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+def test_sine_and_cosine(target):
+    x = np.arange(-2048, 2048, dtype=np.float32) ** 3 / 2**19
+    assert_same_bits(lambda x: [tf.sin(x), tf.cos(x)], x, target)
