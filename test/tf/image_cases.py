@@ -16,10 +16,8 @@ def _resizes():
     case = batch("scaling")
     case("ResizeArea", images=random(1, 9, 4, 2), size=[2, 7])
     case("ResizeArea", images=random(1, 9, 8, 2, dtype=np.uint8), size=[3, 1], align_corners=True)
-    x = random(1, 9, 4, 2)
-    for (
-        kernel
-    ) in ["lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"]:
+    x, cubics = random(1, 9, 4, 2), ("keyscubic", "mitchellcubic")
+    for kernel in "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", *cubics:
         placed = {"scale": [4 / 9, 1.5], "translation": [0.0, 1.25], "kernel_type": kernel}
         case("ScaleAndTranslate", images=x, size=[4, 7], **placed)
     placed = {"scale": np.float32([0.3, 2]), "translation": np.float32([0.5, -1])}
@@ -78,6 +76,11 @@ def _suppression():
     case("NonMaxSuppressionV5", **given | {"scores": abs(random(30)) * 4}, soft_nms_sigma=0.3)
     thresholds = {"overlap_threshold": 0.7, "score_threshold": -9.0, "max_output_size": 9}
     case("NonMaxSuppressionWithOverlaps", overlaps=random(9, 9), scores=random(9), **thresholds)
+    corners, scores = below(5, 2, 8, 3, 4, dtype=np.float32) / 3, abs(random(2, 8, 3))
+    given = {"scores": scores, "iou_threshold": 0.25, "score_threshold": 0.4, "max_total_size": 12}
+    case("CombinedNonMaxSuppression", boxes=corners, max_output_size_per_class=5, **given)
+    given |= {"max_output_size_per_class": 2, "pad_per_class": True, "clip_boxes": False}
+    case("CombinedNonMaxSuppression", boxes=corners[:, :, :1], **given)
 
 
 for _family in _resizes, _crops, _colors, _suppression:

@@ -1,9 +1,11 @@
 """Uses of the ops that train networks: gradients of layers, and losses."""
 
+import itertools
 from math import inf
 
 import numpy as np
-from tensorflow_cases import batch, below, on_channels_last, random
+from number_cases import in_type
+from tensorflow_cases import HALVES, batch, below, on_channels_last, random
 from tensorflow_oracle import tf
 
 
@@ -166,6 +168,21 @@ def _normalization_and_losses():
     case("SparseSoftmaxCrossEntropyWithLogits", features=random(0, 3), labels=below(3, 0))
 
 
+def _ctc_by_enumeration(inputs, labels_values, **_):
+    """For one sequence. TensorFlow's float64 kernel takes its logarithms in float32."""
+    frames, _, classes = inputs.shape
+    paths = [
+        path
+        for path in itertools.product(range(classes), repeat=frames)
+        if [label for label, _ in itertools.groupby(path) if label != classes - 1] == labels_values
+    ]
+    with tf.GradientTape() as tape:
+        tape.watch(inputs)
+        chosen = tf.one_hot(paths, classes, dtype=tf.float64) * tf.nn.log_softmax(inputs[:, 0])
+        loss = -tf.reduce_logsumexp(tf.reduce_sum(chosen, [1, 2]), keepdims=True)
+    return loss, tape.gradient(loss, inputs)
+
+
 def _sequences():
     case = batch("sequence losses")
     rows = [[0, 1, 1], [2], [3, 3, 3], [1, 0, 2, 4], [2, 0]]
@@ -173,15 +190,38 @@ def _sequences():
         "labels_indices": np.int64([(i, j) for i, row in enumerate(rows) for j in range(len(row))]),
         "labels_values": np.concatenate(rows, dtype=np.int32),
     }
-    for dtype, lengths, settings in [
-        (np.float32, [7, 1, 4, 5, 2], {}),
-        (np.float64, [7, 3, 2, 6, 2], {"preprocess_collapse_repeated": True}),
-        (np.float32, [2, 7, 3, 4, 0], {"ignore_longer_outputs_than_inputs": True}),
-        (np.float32, [7, 7, 3, 4, 5], {"ctc_merge_repeated": False}),
+    for lengths, settings in [
+        ([7, 1, 4, 5, 2], {}),
+        ([7, 3, 3, 6, 2], {"preprocess_collapse_repeated": True}),
+        ([2, 7, 3, 4, 0], {"ignore_longer_outputs_than_inputs": True}),
+        ([7, 7, 3, 4, 5], {"ctc_merge_repeated": False}),
     ]:
-        logits = random(7, 5, 5, dtype=dtype)
-        case("CTCLoss", inputs=logits, sequence_length=np.int32(lengths), **labels, **settings)
+        arguments = {"inputs": random(7, 5, 5), "sequence_length": np.int32(lengths)}
+        case("CTCLoss", in_type(tf.float64, "CTCLoss"), **arguments, **labels, **settings)
+    labels = {"labels_indices": [[0, 0], [0, 1]], "labels_values": [1, 1], "sequence_length": [5]}
+    case("CTCLoss", _ctc_by_enumeration, inputs=random(5, 1, 3, dtype=np.float64), **labels)
 
 
-for _family in _convolutions, _pooling, _normalization_and_losses, _sequences:
+def _halves():
+    """The numbers are small integers, so that only each op's last rounding shows."""
+    plain_case = batch("half gradients")
+
+    def case(op, **arguments):
+        plain_case(op, in_type(tf.float32, op), **arguments)
+
+    for dtype in HALVES:
+        x, y = (_tied(2, size, size, 3).astype(dtype) for size in (4, 2))
+        window = {"strides": [1, 2, 2, 1], "padding": "SAME"}
+        case("Conv2DBackpropFilter", input=x, filter_sizes=[3, 3, 3, 3], out_backprop=y, **window)
+        case("Dilation2D", input=x, filter=y[0], rates=[1] * 4, **window)
+        window["ksize"] = [1, 3, 3, 1]
+        case("MaxPoolGrad", orig_input=x, orig_output=y, grad=y, **window)
+        case("AvgPoolGrad", orig_input_shape=list(x.shape), grad=y, **window)
+        case("SoftmaxCrossEntropyWithLogits", features=x[0, 0], labels=x[1, 0] + x[1, 1])
+        plain_case("ResizeBilinearGrad", grads=_tied(2, 3, 5, 3), original_image=x)
+        saved = {"scale": random(3), "reserve_space_1": random(3), "reserve_space_2": [1.0, 2, 3]}
+        plain_case("FusedBatchNormGradV2", checked=3, y_backprop=x[::-1], x=x, **saved)
+
+
+for _family in _convolutions, _pooling, _normalization_and_losses, _sequences, _halves:
     _family()

@@ -1,7 +1,8 @@
 """Connectionist temporal classification, by the forward-backward algorithm.
 
 A path through the frames moves through states: a blank, the first label, a blank, and so on. All
-probabilities are held as logarithms.
+probabilities are held as logarithms, in double precision: the gradient takes small differences of
+logarithms that grow with the length of the sequence.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from irkit.dialects.tf.losses import softmax_and_surprise
 from irkit.dialects.tf.sizes import Sizes, largest, require_natural, same, same_shape, shape_of
 from irkit.dialects.tf.types import Floats, Integers
 from irkit.ir import Attr, Expr, Operand, Result, kinds
-from irkit.ir.types import i32
+from irkit.ir.types import f64, i32
 
 _NEVER = -math.inf
 
@@ -56,7 +57,9 @@ class _Lattice:
             return select(is_label, labels[at[0], state >> 1], b.number(classes - 1, i32))
 
         self.labels = b.compute(self.shape[1:], label)
-        self.emissions = b.compute(self.shape, lambda at: -surprise[*at[:2], self.labels[at[1:]]])
+        self.emissions = b.compute(
+            self.shape, lambda at: -surprise[*at[:2], self.labels[at[1:]]].cast(f64)
+        )
 
     def _arrivals(self, at: Point, direction: int, read: Callable[[Scalar], Scalar]) -> Scalar:
         """The sum of `read` over the states that are one move before (-1) or after (1) this one."""
@@ -92,8 +95,7 @@ class _Lattice:
             carried = b.compute(row.shape, lambda at: row[at] + emitted[0, *at])
             return s.write_slice(table, [frame, 0, 0], row.reshape([1, *row.shape])), carried
 
-        element = self.emissions.element
-        start = b.empty(self.shape, element), b.full(self.shape[1:], _NEVER, element)
+        start = b.empty(self.shape, f64), b.full(self.shape[1:], _NEVER, f64)
         return s.repeat(frames, start, step)[0]
 
     def visits(self) -> Tensor:
@@ -154,7 +156,8 @@ class CTCLoss(MultiPrimitive):
         totals = b.compute(lengths.shape, total)
 
         def share(at: Point) -> Scalar:
-            return select(totals[at[1]].equals(_NEVER), 0, exp(visits[at] - totals[at[1]]))
+            part = exp(visits[at] - totals[at[1]]).cast(logits.element)
+            return select(totals[at[1]].equals(_NEVER), 0, part)
 
         positions = [
             b.compute(visits.shape, lambda at: b.number(at[0], i32)),
@@ -167,8 +170,10 @@ class CTCLoss(MultiPrimitive):
             is_used = is_scored[at[1]] & (b.number(at[0], i32) < lengths[at[1]])
             return select(is_used, softmax[at] - expected[at], 0)
 
-        loss = b.map(lambda is_scored, total: select(is_scored, -total, 0), is_scored, totals)
-        return loss, b.compute(logits.shape, gradient)
+        def loss(is_scored: Scalar, total: Scalar) -> Scalar:
+            return select(is_scored, -total, 0).cast(logits.element)
+
+        return b.map(loss, is_scored, totals), b.compute(logits.shape, gradient)
 
     def _dense_labels(self, b: TensorBuilder, batch: Expr, classes: Expr) -> tuple[Tensor, Tensor]:
         """A row of labels for each sequence, and how many there are. Blanks are left out."""

@@ -21,11 +21,23 @@ from irkit.dialects.tf.sizes import (
     shape_text,
 )
 from irkit.dialects.tf.types import Numbers
-from irkit.ir import Attr, Expr, Operand, kinds
+from irkit.ir import Attr, Expr, Operand, Value, kinds
 from irkit.ir.types import f32, i32
 
 # TensorFlow looks its cubic weights up in a table with this many steps between two pixels.
 CUBIC_STEPS = 1024
+
+
+def resized(images: Value, size: Value | Sizes) -> Sizes:
+    """The shape of images with another height and width. None of those may be zero."""
+    batch, *old, channels = shape_of(images, 4)
+    new = entries(size) if isinstance(size, Value) else size
+    problem = f"cannot resize images of size {shape_text(old)} to {shape_text(new)}"
+    if len(new) != 2:
+        raise Invalid(problem)
+    for length in *old, *new:
+        require_natural(length - 1, problem)
+    return [batch, *new, channels]
 
 
 def spacing(b: TensorBuilder, old: Expr, new: Expr, align_corners: bool) -> Scalar:
@@ -80,13 +92,7 @@ class Resize(Primitive):
     half_pixel_centers = Attr(kinds.BOOL)
 
     def infer(self) -> Sizes:
-        (batch, *old, channels), new = shape_of(self.images, 4), entries(self.size)
-        problem = f"cannot resize images of size {shape_text(old)} to {shape_text(new)}"
-        if len(new) != 2:
-            raise Invalid(problem)
-        for size in *old, *new:
-            require_natural(size - 1, problem)
-        return [batch, *new, channels]
+        return resized(self.images, self.size)
 
     def lower(self, b: TensorBuilder) -> Tensor:
         x = b.tensor(self.images)

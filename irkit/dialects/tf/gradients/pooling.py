@@ -23,7 +23,7 @@ from irkit.dialects.tf.sweeps import NOWHERE, Sweep
 from irkit.dialects.tf.types import Floats, Integers, Numbers, lowest
 from irkit.dialects.tf.windows import Sliding, Window, Windowed
 from irkit.ir import Attr, Operand, Result, kinds
-from irkit.ir.types import element_of, i64
+from irkit.ir.types import element_of, i1, i64
 
 # In three dimensions, TensorFlow gives the gradient to all elements this close to the maximum.
 _NEAR_TIE = 1e-5
@@ -173,7 +173,7 @@ class MaxPoolWithArgmax(MultiPrimitive, Windowed):
         sweep = Sweep(b, self.spatial(self.slide(self.ksize, self.strides)), x.shape)
         peaks = _peaks(sweep, x)
         winners = _first_equal(sweep, x, peaks)
-        firsts = sweep.winners(lambda at, taps: b.number(1, i64).equals(1))
+        firsts = sweep.winners(lambda at, taps: b.number(True, i1))  # for windows of all NaN
 
         def position(at: Point) -> Scalar:
             pixel = select(winners[at].equals(NOWHERE), firsts[at], winners[at]).cast(i64)

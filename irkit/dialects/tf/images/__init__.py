@@ -1,5 +1,13 @@
 """Ops on images and on boxes in them. The three basic resizes are in `tf/resizes.py`."""
 
-from irkit.dialects.tf.images import colors, crops, resize_gradients, scaling, suppression, warps
+from irkit.dialects.tf.images import (
+    colors,
+    crops,
+    detections,
+    resize_gradients,
+    scaling,
+    suppression,
+    warps,
+)
 
-__all__ = ["colors", "crops", "resize_gradients", "scaling", "suppression", "warps"]
+__all__ = ["colors", "crops", "detections", "resize_gradients", "scaling", "suppression", "warps"]

@@ -10,7 +10,7 @@ from irkit.dialects.math import Ceil, Floor, Round
 from irkit.dialects.tf.base import FLOAT, Parameter, Primitive, one_of, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.expressions.scattering import require_within, scatter_sum
-from irkit.dialects.tf.images.scaling import resized
+from irkit.dialects.tf.resizes import resized
 from irkit.dialects.tf.sizes import Invalid, Sizes, entries, same, same_shape, shape_of, shape_text
 from irkit.dialects.tf.types import Floats, Integers, Numbers
 from irkit.ir import Attr, Expr, Operand

@@ -6,15 +6,11 @@ from irkit.dialects.math import Floor, Round, RoundEven
 from irkit.dialects.tf.base import Parameter, Primitive, tf_op
 from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
 from irkit.dialects.tf.images.resampling import Resampling, resampled
-from irkit.dialects.tf.images.scaling import resized
-from irkit.dialects.tf.resizes import keys_cubic, spacing
+from irkit.dialects.tf.resizes import CUBIC_STEPS, keys_cubic, resized, spacing
 from irkit.dialects.tf.sizes import Sizes, shape_of
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Attr, Expr, Operand, kinds
 from irkit.ir.types import f32
-
-# TensorFlow looks its cubic weights up in a table with this many steps between two pixels.
-CUBIC_STEPS = 1024
 
 
 class ResizeGradient(Primitive):

@@ -22,20 +22,16 @@ from irkit.dialects.tf.expressions import (
     select,
 )
 from irkit.dialects.tf.images.resampling import Resampling, resampled
-from irkit.dialects.tf.resizes import keys_cubic, spacing
+from irkit.dialects.tf.resizes import keys_cubic, resized, spacing
 from irkit.dialects.tf.sizes import (
-    Invalid,
     Sizes,
-    entries,
     largest,
-    require_natural,
     same_shape,
     shape_of,
-    shape_text,
     smallest,
 )
 from irkit.dialects.tf.types import Floats, Numbers
-from irkit.ir import Attr, Expr, Operand, Value, kinds
+from irkit.ir import Attr, Expr, Operand, kinds
 from irkit.ir.types import f32
 
 Kernel: TypeAlias = Callable[[Scalar], Scalar]
@@ -64,18 +60,6 @@ _KERNELS: dict[str, tuple[float, Kernel]] = {
     "keyscubic": (2, lambda x: keys_cubic(x, -0.5)),
     "mitchellcubic": (2, _mitchell),
 }
-
-
-def resized(images: Value, size: Value | Sizes) -> Sizes:
-    """The shape of images with another height and width. None of those may be zero."""
-    batch, *old, channels = shape_of(images, 4)
-    new = entries(size) if isinstance(size, Value) else size
-    problem = f"cannot resize images of size {shape_text(old)} to {shape_text(new)}"
-    if len(new) != 2:
-        raise Invalid(problem)
-    for length in *old, *new:
-        require_natural(length - 1, problem)
-    return [batch, *new, channels]
 
 
 @tf_op

@@ -35,7 +35,7 @@ from irkit.ir.types import element_of, f32, i32
 _State: TypeAlias = tuple[Tensor, Scalar, Scalar, Tensor, Tensor]
 """The scores of all boxes and the best of them; how many are chosen, which, with what scores."""
 
-_OUT = -math.inf  # the score of a box that can no longer be chosen
+EXCLUDED = -math.inf  # the score of a box that can no longer be chosen
 
 
 def intersection_over_union(first: Sequence[Scalar], second: Sequence[Scalar]) -> Scalar:
@@ -64,7 +64,7 @@ def choose_greedily(
     b, s = scores.b, Steps(scores.b)
 
     def eligible(score: Scalar) -> Scalar:
-        return select(score > floor[()].cast(f32), score, _OUT)
+        return select(score > floor[()].cast(f32), score, EXCLUDED)
 
     def best_of(scores: Tensor) -> Scalar:
         return s.read(b.reduce(maximum, (), scores.shape, lambda _, over: scores[over]))
@@ -80,7 +80,7 @@ def choose_greedily(
 
         def rescored(at: Point) -> Scalar:
             is_taken = b.number(at[0], i32).equals(taken)
-            return select(is_taken, _OUT, eligible(rescore(taken, at[0], scores[at])))
+            return select(is_taken, EXCLUDED, eligible(rescore(taken, at[0], scores[at])))
 
         left = b.compute(scores.shape, rescored)
         numbers, kept = s.write(numbers, count, taken), s.write(kept, count, best)
@@ -92,7 +92,7 @@ def choose_greedily(
     scores = b.map(lambda score: eligible(score.cast(f32)), scores)
     start = scores, best_of(scores), s.index(0), numbers, kept
     _, _, count, numbers, kept = s.repeat_while(
-        lambda state: (state[1] > _OUT) & (state[2] < s.index(limit)), start, step
+        lambda state: (state[1] > EXCLUDED) & (state[2] < s.index(limit)), start, step
     )
     return s.expr(count), numbers, kept
 
@@ -146,7 +146,7 @@ class Suppression(MultiPrimitive):
         """What is left of a score, given the overlap with a chosen box."""
         threshold = self.threshold(b)
         b.require_each(threshold, lambda x: (x >= 0) & (x <= 1), "iou_threshold is not in [0, 1]")
-        return lambda score, overlap: select(overlap > threshold[()], _OUT, score)
+        return lambda score, overlap: select(overlap > threshold[()], EXCLUDED, score)
 
     def threshold(self, b: TensorBuilder) -> Tensor:
         raise NotImplementedError
@@ -197,7 +197,7 @@ class NonMaxSuppressionWithOverlaps(NonMaxSuppressionV3):
 
     def discount(self, b: TensorBuilder) -> Callable[[Scalar, Scalar], Scalar]:
         threshold = self.threshold(b)
-        return lambda score, overlap: select(overlap > threshold[()], _OUT, score)
+        return lambda score, overlap: select(overlap > threshold[()], EXCLUDED, score)
 
 
 class PaddedSuppression(NonMaxSuppressionV3):

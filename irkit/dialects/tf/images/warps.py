@@ -7,7 +7,7 @@ from collections.abc import Callable
 from irkit.dialects.math import Floor, Round, Trunc
 from irkit.dialects.tf.base import Parameter, Primitive, one_of, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, select
-from irkit.dialects.tf.images.scaling import resized
+from irkit.dialects.tf.resizes import resized
 from irkit.dialects.tf.sizes import Sizes, require_stretchable, same, shape_of
 from irkit.dialects.tf.types import Floats, Numbers
 from irkit.ir import Attr, Operand

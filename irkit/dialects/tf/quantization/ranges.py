@@ -110,7 +110,7 @@ class Quantized:
 
 
 def ends_shape(x: Value, axis: int, *ends: Value) -> Sizes:
-    """The shape of the ends of ranges: one for each slice along the axis, or for all if it is -1."""
+    """The shape of the ends of ranges: one for each slice along an axis, or for all given -1."""
     if axis == -1:
         for end in ends:
             same(product(shape_of(end)), 1, "numbers of ranges")
