@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from irkit.frontend.graph import Node, Port
 from irkit.frontend.importer import unsupported_ops
 from irkit.frontend.loading import load_tensorflow
-from irkit.frontend.model import Model, Signature
+from irkit.frontend.model import VARIABLES, Model, Signature
 from irkit.frontend.protos import Proto, Shape
 from irkit.frontend.signatures import choose_signature
 from irkit.frontend.sources import read_source
@@ -61,8 +61,7 @@ def _build(model: Model, signature: Signature, session: Any) -> tuple[list[Any],
     needed = model.graph.needed(fetched, fed)
     for node in needed:
         if node.name in model.values:
-            is_resource = model.dtypes(node)[0] == tf.resource
-            given[Port(node.name)] = _holding(model.values[node.name](), is_resource, session)
+            given[Port(node.name)] = _holding(node, model.values[node.name](), session)
     nodes = [node for node in needed if node.name not in model.values]
     computed = [port for port in fetched if port not in given]
     imported = tf.import_graph_def(
@@ -74,13 +73,14 @@ def _build(model: Model, signature: Signature, session: Any) -> tuple[list[Any],
     return [given[port] for port in fed], [tensors[port] for port in fetched]
 
 
-def _holding(value: NDArray[Any], is_resource: bool, session: Any) -> Any:
+def _holding(node: Node, value: NDArray[Any], session: Any) -> Any:
     tf = load_tensorflow()
-    if not is_resource:
+    is_resource = node.dtypes[0] == tf.resource
+    if not is_resource and node.op not in VARIABLES:
         return tf.constant(value)
-    variable = tf.Variable(value)
+    variable = tf.compat.v1.Variable(value, use_resource=is_resource)
     session.run(variable.initializer)
-    return variable.handle
+    return variable.op.outputs[0]
 
 
 def _given_name(position: int) -> str:
@@ -93,7 +93,7 @@ def _graph_def(model: Model, nodes: Sequence[Node], given: Mapping[Port, Any]) -
     names = {port: _given_name(position) for position, port in enumerate(given)}
     for port, name in names.items():
         placeholder = graph_def.node.add(name=name, op="Placeholder")
-        placeholder.attr["dtype"].type = given[port].dtype.as_datatype_enum
+        placeholder.attr["dtype"].type = given[port].dtype.base_dtype.as_datatype_enum
     present = {node.name for node in nodes}
     for node in nodes:
         sources = [names.get(port, str(port)) for port in node.data_inputs]

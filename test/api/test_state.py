@@ -1,5 +1,7 @@
 """Variables that a model writes are state, which a compiled model keeps between calls."""
 
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,6 +9,10 @@ import pytest
 from tensorflow_oracle import assert_matches, tf, traced
 
 import irkit
+from irkit.codegen import emit_c
+from irkit.frontend import import_tensorflow, tensorflow_reference
+from irkit.rewrite import run_pipeline
+from irkit.syntax import parse_module, print_op
 
 v1 = tf.compat.v1
 TARGETS = pytest.mark.parametrize("target", ["interpreter", "cpu"])
@@ -93,9 +99,11 @@ def test_training_a_graph_of_tensorflow_1(target, use_resource, tmp_path):
         outputs = ["doubled:0", "loss:0", "table:0", "steps:0"]
         expected = [list(map(np.copy, session.run(outputs, {x: X}))) for _ in range(3)]
     compiled = irkit.compile(tmp_path / "model.meta", outputs=outputs, target=target)
+    reference = tensorflow_reference(tmp_path / "model.meta", outputs=outputs)
     for wanted in expected:
-        for got, want in zip(compiled(X), wanted, strict=True):
+        for got, again, want in zip(compiled(X), reference(X), wanted, strict=True):
             assert_matches(got, want)
+            assert_matches(again, want)
 
 
 def test_a_saved_model_keeps_its_state(tmp_path):
@@ -133,3 +141,33 @@ def test_generators_and_a_dynamic_batch_of_dropout():
         x = np.ones((rows, 3), np.float32)
         for got, want in zip(compiled(x), theirs(tf.constant(x)), strict=True):
             assert_matches(got, want)
+
+
+_C_PROGRAM = """
+#include <stdio.h>
+static float x[100] = {10}, y[100], totals[2][100];
+int main(void) {
+  int64_t sizes[] = {100};
+  irkit_tensor inputs[] = {{x, 1, sizes}, irkit_run_main_initial_state[0]};
+  static _Alignas(64) char workspace[4096];
+  irkit_context context = {.workspace = workspace};
+  for (int call = 0; call < 3; call++) {
+    irkit_tensor outputs[] = {{y, 1, sizes}, {totals[call % 2], 1, sizes}};
+    if (irkit_run_main(inputs, outputs, &context) != IRKIT_OK) return 1;
+    inputs[1] = outputs[1];
+    printf("%g %g ", y[0], y[99]);
+  }
+}
+"""
+
+
+def test_a_c_program_passes_the_state_on(tmp_path):
+    total = tf.Variable(np.arange(100, dtype=np.float32))
+    module = import_tensorflow(traced(lambda x: total.assign_add(x), total.numpy()))
+    for pipeline in "inline,tf-promote-variables", "lower-to-c":
+        module = parse_module(print_op(module))
+        run_pipeline(module, f"builtin.module({pipeline})")
+    source, program = tmp_path / "main.c", tmp_path / "main"
+    source.write_text(emit_c(parse_module(print_op(module))).text + _C_PROGRAM)
+    subprocess.run([os.environ.get("CC", "cc"), source, "-o", program, "-lm"], check=True)
+    assert subprocess.check_output([program]).split() == b"10 99 20 99 30 99".split()

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from irkit.codegen.c.text import comment, string_literal, wrapped
 from irkit.codegen.c.types import c_type, stored_type
 from irkit.codegen.c.unit import Unit
+from irkit.codegen.c.weights import emit_weight
 from irkit.codegen.signature import Parameter, Signature
 from irkit.dialects import conventions, func
 from irkit.ir import DYNAMIC, MemRefType, ShapedType, Type
+from irkit.ir.elements import ElementsAttr
 
 _MATCHES = """\
 /* Whether a descriptor has the given sizes, of which -1 stands for any. */
@@ -56,7 +58,24 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
     lines += [f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};", ""]
     lines += [f"void {name}_release(irkit_context *context) {{"]
     lines += ["  while (context->blocks) irkit_free_block(context, &context->blocks);", "}"]
+    lines += _initial_state(name, function) if unit.embeds_weights else ()
     return "\n".join(lines)
+
+
+def _initial_state(name: str, function: func.Func) -> list[str]:
+    """Descriptors of what the first call takes for the variables that the function writes."""
+    found = (each.as_dict().get(conventions.STATE) for each in function.arg_attrs)
+    values = [value for value in found if isinstance(value, ElementsAttr)]
+    if not values:
+        return []
+    lines, descriptors = [], []
+    for position, value in enumerate(values):
+        data, shape = f"{name}_state{position}", value.type.shape
+        lines += ["", emit_weight(data, value)]
+        sizes = f"(int64_t[]){{{', '.join(map(str, shape))}}}" if shape else "NULL"
+        descriptors.append(f"  {{(void *){data}, {len(shape)}, {sizes}}},")
+    head = f"const irkit_tensor {name}_initial_state[{len(values)}] = {{"
+    return [*lines, "", "/* The last inputs of the first call. */", head, *descriptors, "};"]
 
 
 def _call(unit: Unit, function: func.Func) -> list[str]:
