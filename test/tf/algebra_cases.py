@@ -73,7 +73,7 @@ def _solvers():
     case("MatrixSolve", matrix=regular(3), rhs=numbers(3, 0))
     diagonals = numbers(2, 3, 6) + np.float32([[4], [0], [-4]])  # so that rows must be exchanged
     case("TridiagonalSolve", diagonals=diagonals, rhs=numbers(2, 6, 2))
-    dominant = numbers(3, 4, dtype=np.complex128) + [[0], [6], [0]]
+    dominant = numbers(3, 4, dtype=np.complex128) + np.array([[0], [6], [0]])
     for size in 1, 4:
         system = {"diagonals": dominant[:, :size], "rhs": numbers(size, 1, dtype=np.complex128)}
         case("TridiagonalSolve", **system, partial_pivoting=size == 1)

@@ -17,13 +17,14 @@ import pytest
 import quantization_cases  # noqa: F401
 import state_cases
 from tensorflow_cases import BATCHES
-from tensorflow_oracle import assert_matches, tf, traced
+from tensorflow_oracle import assert_matches, exported_results, tf, traced
 
 import irkit
 from irkit.dialects.tf import dialect
 from irkit.dialects.tf.control import ControlFlow, Yield
 from irkit.dialects.tf.variants import VariantOp
 from irkit.frontend import import_tensorflow
+from irkit.frontend.export import export_graph_def
 from irkit.frontend.protos import op_definition
 from irkit.rewrite import run_pipeline
 from irkit.syntax import print_op
@@ -129,3 +130,14 @@ def _lower_to_valid_mlir(module, mlir_opt):
 def test_attribute_defaults_are_up_to_date():
     tool = Path(__file__).parents[2] / "tools" / "generate_tf_defaults.py"
     subprocess.run([sys.executable, tool, "--check"], check=True)
+
+
+@pytest.mark.parametrize("name", ["slices", "convolutions", "normalization", "quantized layers"])
+def test_decomposed_ops_go_back_to_tensorflow(name):
+    """These families have lists of tensors, every kind of attribute, and types that need casts."""
+    cases = [case for case in BATCHES[name] if not case.reference]
+    function, arrays = _traced_cases(cases)
+    module = import_tensorflow(function)
+    run_pipeline(module, "builtin.module(tf-shape-inference,tf-decompose,canonicalize)")
+    results = exported_results(export_graph_def(module), arrays, len(function.outputs))
+    _check_results(cases, results)

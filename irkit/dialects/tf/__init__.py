@@ -60,6 +60,7 @@ from irkit.dialects.tf import (
     special,
     spectra,
     state,
+    tridiagonal,
     trigonometry,
     variants,
 )
@@ -132,6 +133,7 @@ __all__ = [
     "special",
     "spectra",
     "state",
+    "tridiagonal",
     "trigonometry",
     "variants",
 ]

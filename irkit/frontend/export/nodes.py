@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from irkit.frontend.export.protos import attribute_value
+from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.protos import Proto, dtype_name, op_definition
 from irkit.ir import CompileError
 
@@ -128,6 +129,8 @@ def _allowed(definition: Proto, argument: Proto) -> Sequence[int]:
     """The types that an input or output may have, or none if it may have any."""
     declared = (each for each in definition.attr if each.name == argument.type_attr)
     listed = [dtype for each in declared for dtype in each.allowed_values.list.type]
+    if not listed and argument.type_attr and definition.name.startswith("Quantized"):
+        return [dtype.as_datatype_enum for dtype in load_tensorflow().dtypes.QUANTIZED_DTYPES]
     return [argument.type] if argument.type else listed
 
 
@@ -143,8 +146,11 @@ def _value(declared: Proto, settled: Mapping[str, Any]) -> Proto:
             raise CompileError(f"TensorFlow's op needs the attribute '{declared.name}'")
         return declared.default_value
     content, allowed = settled[declared.name], declared.allowed_values.list.type
-    if allowed and declared.type == "type" and content not in allowed:
-        raise CompileError(f"TensorFlow's op allows no {dtype_name(content)} as '{declared.name}'")
+    if allowed and declared.type == "type":
+        content = _quantized(content, allowed)
+        if content not in allowed:
+            name = dtype_name(content)
+            raise CompileError(f"TensorFlow's op allows no {name} as '{declared.name}'")
     try:
         return attribute_value(declared.type, content)
     except (TypeError, ValueError, AttributeError):
