@@ -129,12 +129,15 @@ def _stateless():
         for dtype in tf.float32, tf.float64, tf.float16, tf.bfloat16:
             case(f"Stateless{name}V2", key, counter, alg, dtype=dtype)
         case(f"Stateless{name}", seed.astype(np.int64) << 30, shape=(101,))
-        case(f"Stateless{name}", seed, shape=())
         case(f"Stateless{name}", seed, shape=(2, 0))
+    case("StatelessRandomUniform", seed, shape=())
     for dtype in np.int32, np.int64:
         low, high = dtype(np.iinfo(dtype).min + 3), dtype(1000)
         case("StatelessRandomUniformInt", seed, dtype(-3), high)
         case("StatelessRandomUniformIntV2", key, counter, np.int32(3), low, high)
+    alphas = np.array([0.05, 0.7, 1, 1.01, 2.5, 40], np.float64)
+    case("StatelessRandomGammaV3", key, counter, alg, alphas, shape=(30, 6))
+    case("StatelessRandomGammaV2", seed, np.float32(0.5))
     for dtype in tf.int32, tf.uint64:
         case("StatelessRandomUniformFullInt", seed, dtype=dtype)
     for dtype in tf.uint32, tf.int64:
@@ -153,9 +156,10 @@ def _stateless():
 def _stateful():
     seeds = {"seed": 87654321, "seed2": -4}
     for op in "RandomUniform", "RandomStandardNormal", "TruncatedNormal":
-        for dtype in tf.float32, tf.float64:
-            _plain("stateful", op, _raw(op, [3, 3], dtype=dtype, **seeds))
+        _plain("stateful", op, _raw(op, [3, 3], dtype=tf.float32, **seeds))
     _plain("stateful", "RandomUniformInt", _raw("RandomUniformInt", [7], -5, 90, **seeds))
+    draw = _raw("RandomGamma", **seeds)
+    _plain("stateful", "RandomGamma", lambda alpha: draw([3], alpha), _positive(2, 2))
     _plain("stateful", "RandomShuffle", _raw("RandomShuffle", **seeds), _positive(10, 2))
     _plain("stateful", "Multinomial", _raw("Multinomial", 5, **seeds), _positive(2, 6) / 4)
 

@@ -8,8 +8,9 @@ from irkit.dialects.tf import arithmetic, division, functions, logic
 from irkit.dialects.tf.base import Argument, Primitive, constant, node
 from irkit.dialects.tf.casts import Cast
 from irkit.dialects.tf.gathers import GatherV2
+from irkit.dialects.tf.joins import ConcatV2
 from irkit.ir import Builder, Type, Value
-from irkit.ir.types import UnrankedTensorType, element_of, i1
+from irkit.ir.types import UnrankedTensorType, element_of, i1, i64
 
 TermLike: TypeAlias = "Term | float"
 
@@ -91,3 +92,10 @@ class Term:
 
     def sign(self) -> Term:
         return self.apply(arithmetic.Sign)
+
+
+def concatenated(*vectors: Term) -> Term:
+    b, type = vectors[0].b, UnrankedTensorType(vectors[0].element)
+    op = b.op(ConcatV2, [vector.value for vector in vectors], constant(b, 0, i64), result=type)
+    op.refine_types()
+    return Term(b, op.result)

@@ -14,7 +14,6 @@ import numpy as np
 
 from irkit.dialects.tf.base import Parameter, constant, tf_op
 from irkit.dialects.tf.identities import Assert
-from irkit.dialects.tf.joins import ConcatV2
 from irkit.dialects.tf.random import keyed
 from irkit.dialects.tf.random.classes import draw_classes
 from irkit.dialects.tf.random.philox import u64
@@ -29,12 +28,12 @@ from irkit.dialects.tf.state.variables import (
     handle_type,
     read,
 )
-from irkit.dialects.tf.terms import Term
+from irkit.dialects.tf.terms import Term, concatenated
 from irkit.dialects.tf.types import Floats, Integers, Numbers
 from irkit.ir import Attr, Builder, Operand, Result, TensorType, Value, kinds
 from irkit.ir.constraints import AnyTensor
 from irkit.ir.elements import elements
-from irkit.ir.types import UnrankedTensorType, element_of, i32, i64
+from irkit.ir.types import element_of, i32, i64
 
 
 def _skip(handle: Value, blocks: Term) -> Term:
@@ -60,10 +59,13 @@ class Drawing(Stateful):
 
     result = Result(Numbers)
 
+    def whole_shape(self, b: Builder) -> Term:
+        return Term(b, self.shape)
+
     def draw(
         self, b: Builder, handle: Value, alg: Value | None, bounds: Sequence[Value]
     ) -> Sequence[Value]:
-        shape, element = Term(b, self.shape), element_of(self.result.type)
+        shape, element = self.whole_shape(b), element_of(self.result.type)
         stream = _reserve(handle, shape.cast(i64).apply(Prod, [0]) * keyed.RESERVED_PER_NUMBER, alg)
         return [shape.apply(self.sampling, *stream, *bounds, element=element).value]
 
@@ -155,9 +157,9 @@ class RandomShuffle(SelfSeeded):
 
     def decompose(self, b: Builder) -> Sequence[Value]:
         x = Term(b, self.value)
-        parts = [x.apply(Shape, element=i64).value, constant(b, [1], i64)]  # a scalar has one row
-        sizes = b.value(ConcatV2, parts, constant(b, 0, i64), result=UnrankedTensorType(i64))
-        stream = _reserve(self.own_state(b), (Term(b, sizes)[0] + 2) / 4)
+        shape = x.apply(Shape, element=i64)
+        rows = concatenated(shape, Term(b, constant(b, [1], i64)))[0]  # a scalar has one
+        stream = _reserve(self.own_state(b), (rows + 2) / 4)
         return [x.apply(keyed.StatelessShuffle, *stream).value]
 
 

@@ -7,19 +7,18 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from irkit.dialects.tf import scatters
-from irkit.dialects.tf.base import Parameter, constant, node, tf_op
+from irkit.dialects.tf.base import Parameter, node, tf_op
 from irkit.dialects.tf.fills import BroadcastTo
-from irkit.dialects.tf.joins import ConcatV2
 from irkit.dialects.tf.shapes import ExpandDims, Reshape, Shape
 from irkit.dialects.tf.slice_gradients import TensorStridedSliceUpdate
 from irkit.dialects.tf.slices import Slice, Subscripted
 from irkit.dialects.tf.state.rows import update_rows
 from irkit.dialects.tf.state.variables import Handle, Stateful, assign, read, shaped_like
-from irkit.dialects.tf.terms import Term
+from irkit.dialects.tf.terms import Term, concatenated
 from irkit.dialects.tf.types import Integers, Numbers
 from irkit.ir import Attr, Builder, Operand, TensorType, Value
 from irkit.ir.constraints import AnyTensor
-from irkit.ir.types import UnrankedTensorType, i64
+from irkit.ir.types import i64
 
 
 class Update(Stateful):
@@ -98,15 +97,12 @@ class RowScatter(Update):
         if isinstance(self.updates.type, TensorType) and self.updates.type.rank:
             return updates
         batch = Term(old.b, self.indices).apply(Shape, element=i64)
-        return updates.apply(BroadcastTo, _with_rows_of(old, batch.value))
+        return updates.apply(BroadcastTo, _with_rows_of(old, batch))
 
 
-def _with_rows_of(variable: Term, batch: Value) -> Value:
+def _with_rows_of(variable: Term, batch: Term) -> Term:
     """The shape of a tensor that has a row of the variable for each point of the shape `batch`."""
-    b, row = variable.b, variable.apply(Shape, element=i64).apply(Slice, [1], [-1]).value
-    shape = b.op(ConcatV2, [batch, row], constant(b, 0, i64), result=UnrankedTensorType(i64))
-    shape.refine_types()
-    return shape.result
+    return concatenated(batch, variable.apply(Shape, element=i64).apply(Slice, [1], [-1]))
 
 
 class RowScaling(RowScatter):
@@ -117,7 +113,7 @@ class RowScaling(RowScatter):
     def decompose(self, b: Builder) -> Sequence[Value]:
         old, indices = read(b, self.resource), node(b, Reshape, self.indices, [-1])
         count = Term(b, indices).apply(Shape, element=i64)
-        updates = self.each_update(old).apply(Reshape, _with_rows_of(old, count.value)).value
+        updates = self.each_update(old).apply(Reshape, _with_rows_of(old, count)).value
         update_rows(b, [self.resource], indices, updates, lambda x, y: [self.combine(x[0], y)])
         return []
 
