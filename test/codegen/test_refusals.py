@@ -16,7 +16,7 @@ ZERO = "%i = arith.constant 0 : index"
         ("", "func.func @f(%x: tensor<2xf32>) {", "return }", "no C type holds tensor<2xf32>"),
         ("func.func @f() {", "%x = arith.constant 1.0 : f80", "return }", "no C type holds f80"),
         ("func.func @f(%x: f16) {", "%y = arith.addf %x, %x : f16", "return }", "lowered first"),
-        ("", "func.func @f(%x: vector<2xf32>) {", "return }", "takes scalars and dense memrefs"),
+        ("", "func.func @f(%x: vector<2xf32>) {", "return }", "passes scalars and dense memrefs"),
         ("", "func.func @f(%x: memref<?xf32> {bufferize.result}) {", "return }", "static shape"),
         ("func.func private @g() func.func @f() {", "call @g() : () -> ()", "return }", "no body"),
         (

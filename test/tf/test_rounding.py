@@ -38,3 +38,11 @@ def test_casts_that_truncate(target):
 def test_sine_and_cosine(target):
     x = np.arange(-2048, 2048, dtype=np.float32) ** 3 / 2**19
     assert_same_bits(lambda x: [tf.sin(x), tf.cos(x)], x, target)
+
+
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+def test_cosines_after_the_last_eight_are_correctly_rounded(target):
+    x = np.arange(111, dtype=np.float32).reshape(3, 37)
+    cosines = irkit.compile(traced(tf.cos, x), target=target)(x)
+    exact = np.cos(x.astype(np.float64)).astype(np.float32)
+    np.testing.assert_array_equal(cosines[-1, -7:], exact[-1, -7:])

@@ -5,7 +5,9 @@ from math import inf
 from irkit.dialects import math
 from irkit.dialects.tf.base import tf_op
 from irkit.dialects.tf.elementwise import FloatBinary, FloatUnary
-from irkit.dialects.tf.expressions import Scalar, select, sines
+from irkit.dialects.tf.expressions import Scalar, Tensor, TensorBuilder, select
+from irkit.dialects.tf.expressions.sines import sines
+from irkit.ir.types import f32
 
 # The hyperbolic functions of a complex number are the circular ones, a quarter turn away.
 
@@ -48,7 +50,10 @@ class Sin(FloatUnary):
     """The sine."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return sines.sin(x)
+        return x.apply(math.Sin)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return sines(b.tensor(self.x), 0) if self.element is f32 else super().lower(b)
 
 
 @tf_op
@@ -56,7 +61,10 @@ class Cos(FloatUnary):
     """The cosine."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return sines.cos(x)
+        return x.apply(math.Cos)
+
+    def lower(self, b: TensorBuilder) -> Tensor:
+        return sines(b.tensor(self.x), 1) if self.element is f32 else super().lower(b)
 
 
 @tf_op
