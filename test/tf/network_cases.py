@@ -198,6 +198,9 @@ def _sequences():
     ]:
         arguments = {"inputs": random(7, 5, 5), "sequence_length": np.int32(lengths)}
         case("CTCLoss", in_type(tf.float64, "CTCLoss"), **arguments, **labels, **settings)
+    frames = {"inputs": _tied(7, 3, 3), "sequence_length": np.int32([7, 0, 5])}
+    case("CTCGreedyDecoder", **frames)
+    case("CTCGreedyDecoder", **frames, merge_repeated=True, blank_index=1)
     labels = {"labels_indices": [[0, 0], [0, 1]], "labels_values": [1, 1], "sequence_length": [5]}
     case("CTCLoss", _ctc_by_enumeration, inputs=random(5, 1, 3, dtype=np.float64), **labels)
 

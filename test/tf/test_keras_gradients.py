@@ -33,6 +33,8 @@ def _pooling():
     return [
         *_in_each_dimension("MaxPooling{}D", 2),
         *_in_each_dimension("AveragePooling{}D", 2, padding="same"),
+        *_in_each_dimension("AdaptiveMaxPooling{}D", 2, ranks=(1, 2)),
+        *_in_each_dimension("AdaptiveAveragePooling{}D", 2, ranks=(1, 2)),
         *_in_each_dimension("GlobalMaxPooling{}D"),
         *_in_each_dimension("GlobalAveragePooling{}D"),
     ]

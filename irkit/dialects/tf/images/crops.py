@@ -116,7 +116,9 @@ class CropAndResize(Cropping):
                 value = x[image, row.nearest, column.nearest, at[3]].cast(f32)
             else:
                 corners = _corners(x, image, row, column, at[3])
-                top, bottom = (_between(*corners[i : i + 2], column.fraction) for i in (0, 2))
+                top, bottom = (
+                    _between(corners[i], corners[i + 1], column.fraction) for i in (0, 2)
+                )
                 value = _between(top, bottom, row.fraction)
             return select(row.is_inside & column.is_inside, value, self.extrapolation_value)
 

@@ -126,7 +126,7 @@ def _used_range(x: Quantized) -> tuple[Tensor, Tensor]:
 
 def _requantized(x: Quantized, low: Tensor, high: Tensor, element: Type) -> Sequence[Tensor]:
     """Codes of 32 bits as codes of 8 bits in another range, by fixed-point arithmetic."""
-    one = 2**_FRACTION_BITS
+    one = 1 << _FRACTION_BITS
 
     def scale(old: Range, low: Scalar, high: Scalar) -> Scalar:
         ratio = old.width.cast(f64) * (255 * one) / (high - low).cast(f64)
