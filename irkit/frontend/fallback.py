@@ -33,7 +33,7 @@ TICKET = TensorType((), IntegerType(64, "u"))
 _HARMLESS = re.compile(
     r"""
     (Batch)?(I?R?FFT|Matrix|Cholesky|SelfAdjointEig|Svd|Eig|Norm)\w* | (Banded|Tridiagonal)\w+
-    | Dawsn | Expint | Fresnel(Sin|Cos) | Spence | IsotonicRegression | SobolSample | Fingerprint
+    | IsotonicRegression | SobolSample | Fingerprint
     | (Block)?LSTM\w* | GRU\w+ | CTC\w+ | Conv\dD\w* | Fractional\w+ | Quantize\w+ | Requantiz\w+
     | Uniform(Quantize|Dequantize|Requantize)\w* | TopK | TileGrad | ToBool | GuaranteeConst
     | Adjust\w+ | AudioSpectrogram | Mfcc | \w*Bounding\w+ | \w*NonMaxSuppression\w*
@@ -43,7 +43,8 @@ _HARMLESS = re.compile(
     | (Stateless)?(Random(Gamma|Poisson|Binomial|IndexShuffle)\w*|ParameterizedTruncatedNormal)
     | (All|Uniform|LogUniform|LearnedUnigram)CandidateSampler | ComputeAccidentalHits
     | AsString | String\w+ | Substr | (Static)?Regex\w+ | ReduceJoin | UnsortedSegmentJoin
-    | Unicode\w+ | Parse\w+ | (Serialize|Deserialize)(Tensor|(Many)?Sparse)
+    | Unicode\w+ | Parse(Single)?(Sequence)?Example(V2)? | ParseTensor
+    | (Serialize|Deserialize)(Tensor|(Many)?Sparse)
     | (Decode|Encode)(Base64|Bmp|CSV|Gif|Image|Jpeg|AndCropJpeg|Png|(Padded)?Raw|Wav)
     """,
     re.VERBOSE,

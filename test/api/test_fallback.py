@@ -19,15 +19,15 @@ def compiled(source, target="cpu", **selection):
 
 
 def test_one_warning_lists_the_ops():
-    function = traced(lambda x: tf.math.special.spence(tf.math.special.dawsn(x)), X)
-    with pytest.raises(irkit.CompileError, match="Dawsn"):
+    function = traced(lambda x: tf.strings.to_number(tf.strings.as_string(x)), X)
+    with pytest.raises(irkit.CompileError, match="AsString"):
         irkit.compile(function)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         irkit.compile(function, target="interpreter", fallback=True)
         irkit.compile(traced(tf.abs, X), target="interpreter", fallback=True)
     assert [str(w.message).split(": ")[1] for w in caught if w.category is UserWarning] == [
-        "Dawsn, Spence"
+        "AsString, StringToNumber"
     ]
 
 
@@ -42,7 +42,7 @@ def test_strings_tables_loops_and_dynamic_sizes(target):
             lambda s: tf.reduce_sum(tf.strings.length(s)) < 30, lambda s: [s + "7"], [text]
         )
         ragged = tf.ragged.range(tf.cast(x[0], tf.int64))
-        numbers = tf.strings.to_number(longer) + tf.math.special.dawsn(x * 2)
+        numbers = tf.strings.to_number(longer) + tf.linalg.sqrtm(x + tf.eye(3))
         return numbers, table.lookup(tf.transpose(text)) * 2, ragged.values, ragged.row_splits
 
     run = compiled(traced(function, X), target)

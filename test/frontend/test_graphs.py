@@ -20,7 +20,7 @@ def _graph():
         number = tf.strings.to_number(v1.placeholder(tf.string, [4], "text"), name="number")
         first, second = tf.split(number, 2, name="halves")
         tf.subtract(first, second, "difference")
-        tf.random.uniform([2], name="noise")
+        tf.raw_ops.RandomPoissonV2(shape=[2], rate=1.0, name="noise")
     return graph.as_graph_def()
 
 
@@ -58,13 +58,13 @@ def test_feed_one_output_of_a_node_that_still_runs():
 def test_one_error_lists_all_missing_ops():
     with pytest.raises(irkit.CompileError) as caught:
         import_tensorflow(_graph())
-    assert "RandomUniform (at node 'noise/RandomUniform')" in str(caught.value)
+    assert "RandomPoissonV2 (at node 'noise')" in str(caught.value)
     assert "StringToNumber (at node 'number')" in str(caught.value)
 
 
 def test_missing_op_inside_a_function_is_listed():
-    inner = tf.function(lambda x: tf.unique(x, name="inside")[0])
-    with pytest.raises(irkit.CompileError, match=r"Unique \(at node 'inside'\)"):
+    inner = tf.function(lambda x: tf.strings.as_string(x, name="inside"))
+    with pytest.raises(irkit.CompileError, match=r"AsString \(at node 'inside'\)"):
         import_tensorflow(traced(lambda x: inner(x), X))
 
 

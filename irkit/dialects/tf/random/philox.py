@@ -18,14 +18,11 @@ from irkit.ir.types import IntegerType, bf16, byte_width, f16, f32, f64, i32, i6
 u32, u64 = IntegerType(32, "u"), IntegerType(64, "u")
 
 _ROUNDS = 10
+_WORD = 0xFFFFFFFF
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _MANTISSA_BITS: dict[Type, int] = {f16: 10, bf16: 7, f32: 23}
 _SMALLEST_RADIUS_SAMPLE = 1e-7  # keeps the logarithm finite
-
-
-def _halves(x: Scalar) -> tuple[Scalar, Scalar]:
-    return x.cast(u32), (x >> 32).cast(u32)
 
 
 def joined(low: Scalar, high: Scalar) -> Scalar:
@@ -49,13 +46,13 @@ class Stream:
         """The four words of a block."""
         low = self.low + number.cast(u64)
         high = select(low < self.low, self.high + 1, self.high)
-        (a, b), (c, d), (key0, key1) = _halves(low), _halves(high), _halves(self.key)
+        # Each word is the low half of a `u64`: converting vectors in each round doubles the time.
+        a, b, c, d, key0, key1 = low, low >> 32, high, high >> 32, self.key, self.key >> 32
         for _ in range(_ROUNDS):
-            low0, high0 = _halves(a.cast(u64) * _MULTIPLIERS[0])
-            low1, high1 = _halves(c.cast(u64) * _MULTIPLIERS[1])
-            a, b, c, d = high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
+            first, second = (a & _WORD) * _MULTIPLIERS[0], (c & _WORD) * _MULTIPLIERS[1]
+            a, b, c, d = (second >> 32) ^ b ^ key0, second, (first >> 32) ^ d ^ key1, first
             key0, key1 = key0 + _KEY_STEPS[0], key1 + _KEY_STEPS[1]
-        return a, b, c, d
+        return [word.cast(u32) for word in (a, b, c, d)]
 
     def _words(self, position: Scalar, count: int) -> Sequence[Scalar]:
         """A run of 1, 2 or 4 words, in a stream that is cut into runs of that length."""
