@@ -80,6 +80,16 @@ def _convolutions():
     both("Conv3D", "V2", volume, filter, strides=[1, 1, 2, 1, 1], padding="SAME")
     case("Conv", input=volume, filter=filter, strides=[1, 1, 2, 1, 1], padding="VALID")
     case("Conv", input=volume, filter=random(3, 2, 2, 3), batch_dims=2, **strided)
+    filter = random(3, 2, 4, 3)
+    case(
+        "Conv",
+        lambda **_: tf.transpose(tf.nn.conv2d(x, filter, **strided), [0, 3, 1, 2]),
+        input=x.transpose(0, 3, 1, 2),
+        filter=filter,
+        strides=[1, 1, 2, 3],
+        padding="SAME",
+        data_format="CHANNELS_FIRST",
+    )
 
 
 def _pooling():

@@ -121,3 +121,26 @@ def test_layers_and_their_gradients(family):
     for layer, wanted in zip(instances, expected, strict=True):
         for want in wanted:
             assert_matches(next(results), want, layer.name)
+
+
+def test_gradients_with_a_dynamic_batch_and_height():
+    rng = np.random.default_rng(1)
+    filters = [
+        tf.constant(rng.standard_normal(s), tf.float32) for s in [(3, 3, 2, 4), (3, 2, 4, 1)]
+    ]
+
+    def function(x):
+        with tf.GradientTape() as tape:
+            tape.watch([x, filters])
+            y = tf.nn.max_pool2d(tf.nn.conv2d(x, filters[0], 2, "SAME"), 3, 2, "SAME")
+            y = tf.nn.avg_pool2d(
+                tf.nn.depthwise_conv2d(y, filters[1], [1] * 4, "SAME"), 2, 1, "SAME"
+            )
+        return tape.gradient(y, [x, *filters], y)
+
+    graph = tf.function(function).get_concrete_function(tf.TensorSpec([None, None, 6, 2]))
+    compiled = irkit.compile(graph)
+    for shape in (2, 9, 6, 2), (1, 4, 6, 2):
+        x = rng.standard_normal(shape).astype(np.float32)
+        for got, want in zip(compiled(x), function(tf.constant(x)), strict=True):
+            assert_matches(got, want)
