@@ -7,9 +7,46 @@ from irkit.passes.schedule.set_target import SetTarget
 from irkit.rewrite import Pass, Pipeline, register_pass
 from irkit.rewrite.passes import passes
 
+_TIDYING = ("canonicalize", "cse")
 
-def _named(*names: str) -> list[Pass]:
-    return [passes[name]() for name in names]
+_GRAPH = ("inline", "symbol-dce", "tf-promote-variables", "tf-shape-inference", "tf-decompose")
+
+_HANDWRITTEN = (
+    "lower-affine",
+    "expand-ops",
+    "loop-serialize-reductions",
+    "lower-vectors",
+    "convert-entry-points",
+    "linalg-decompose-aggregates",
+    "convert-tensor-to-linalg",
+    "convert-elementwise-to-linalg",
+    "linalg-lift-products",
+)
+
+_STRUCTURED = ("convert-tf-to-linalg", "linalg-detensorize", "convert-complex-to-standard")
+
+_FUSION = (
+    "linalg-fold-unit-extent-dims",
+    "canonicalize",
+    "linalg-fuse-elementwise-ops",
+    "canonicalize",
+    "form-kernels",
+    "deduplicate-kernels",
+    "linalg-collapse-loops",
+    "decompose-pad-and-concat",
+)
+
+_SCHEDULE = ("select-schedule", "pack-constants", "pack-operands")
+
+_TILES = ("linalg-tile", "linalg-vectorize")
+
+_LOOPS = (
+    "scf-forall-to-parallel",
+    "convert-linalg-to-loops",
+    "prefetch-weights",
+    "convert-complex-to-standard",  # again, for what was hidden in the bodies of named ops
+    "arith-emulate-unsupported-floats",
+)
 
 
 @register_pass("lower-to-c")
@@ -24,67 +61,12 @@ class LowerToC(Pipeline):
     fold_scales: bool = True  # multiply constant scales into constant weights
 
     def passes(self) -> Sequence[Pass]:
-        graph = _named(
-            "inline",
-            "symbol-dce",
-            "tf-promote-variables",
-            "tf-shape-inference",
-            "tf-decompose",
-            "canonicalize",
-            "cse",
-        )
+        names = [*_GRAPH, *_TIDYING]
         if self.fold_scales:
-            graph += _named("tf-fold-batch-norm", "canonicalize")
-        handwritten = _named(
-            "lower-affine",
-            "expand-ops",
-            "loop-serialize-reductions",
-            "lower-vectors",
-            "convert-entry-points",
-            "linalg-decompose-aggregates",
-            "convert-tensor-to-linalg",
-            "convert-elementwise-to-linalg",
-            "linalg-lift-products",
-        )
-        structured = _named(
-            "convert-tf-to-linalg",
-            "linalg-detensorize",
-            "convert-complex-to-standard",
-            "canonicalize",
-            "cse",
-        )
-        fusion = _named(
-            "linalg-fold-unit-extent-dims",
-            "canonicalize",
-            "linalg-fuse-elementwise-ops",
-            "canonicalize",
-            "form-kernels",
-            "deduplicate-kernels",
-            "linalg-collapse-loops",
-            "decompose-pad-and-concat",
-        )
-        schedule = _named("select-schedule", "pack-constants", "pack-operands")
-        tiles = _named("linalg-tile", "linalg-vectorize")
-        buffers = _named("one-shot-bufferize")
-        loops = _named("scf-forall-to-parallel", "convert-linalg-to-loops", "prefetch-weights")
-        # The bodies of named linalg ops have only now come into the open.
-        loops += _named("convert-complex-to-standard", "arith-emulate-unsupported-floats")
+            names += ["tf-fold-batch-norm", "canonicalize"]
+        names += [*_HANDWRITTEN, *_STRUCTURED, *_TIDYING]
+        names += [*_FUSION, *_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
         if self.fast_math:
-            loops += _named("fast-math", "loop-invariant-code-motion")
-        loops += _named("approximate-math")
-        memory = _named("plan-memory")
-        tidying = _named("canonicalize", "cse")
-        target = SetTarget(self.cpu, self.threads)
-        return [
-            target,
-            *graph,
-            *handwritten,
-            *structured,
-            *fusion,
-            *schedule,
-            *tiles,
-            *buffers,
-            *loops,
-            *memory,
-            *tidying,
-        ]
+            names += ["fast-math", "loop-invariant-code-motion"]
+        names += ["approximate-math", "plan-memory", *_TIDYING]
+        return [SetTarget(self.cpu, self.threads), *(passes[name]() for name in names)]
