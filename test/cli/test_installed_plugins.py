@@ -54,3 +54,25 @@ def test_its_tensorflow_op_is_imported_and_compiled():
         compiled = irkit.compile(near.get_concrete_function(x), options=options)
         print("result:", compiled(x.numpy()))"""
     assert "result: [False  True False]" in python("-c", script)
+
+
+def test_a_plugin_may_replace_a_built_in_tensorflow_op_but_not_another_plugins(tmp_path):
+    for name in ("first.py", "second.py"):
+        (tmp_path / name).write_text(
+            "from irkit.dialects.tf.base import tf_op\n"
+            "from irkit.dialects.tf.elementwise import FloatUnary\n"
+            "@tf_op\n"
+            "class Tanh(FloatUnary):\n"
+            "    def apply(self, x): return x * x\n"
+        )
+    (tmp_path / "tanh.mlir").write_text("""
+        func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+          %y = "tf.Tanh"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+          return %y : tensor<2xf32>
+        }""")
+    first, second = (f"--load-pass-plugin={tmp_path / name}" for name in ("first.py", "second.py"))
+    command = "-m", "irkit.cli.opt", tmp_path / "tanh.mlir", "--convert-tf-to-linalg"
+    assert "math.tanh" in python(*command)
+    assert "math.tanh" not in python(*command, first)
+    with pytest.raises(AssertionError, match=r"second\.py.*'tf\.Tanh' is already registered"):
+        python(*command, first, second)

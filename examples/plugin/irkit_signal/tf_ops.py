@@ -1,4 +1,7 @@
-"""A TensorFlow op that irkit does not have. The importer finds it by the name of its class."""
+"""A lowering for a TensorFlow op. The importer finds it by the name of its class.
+
+It is used whether or not irkit has a lowering of its own for that op.
+"""
 
 from irkit.dialects.tf.base import FLOAT, tf_op
 from irkit.dialects.tf.elementwise import FloatBinary

@@ -70,13 +70,23 @@ def one_of(*choices: str) -> kinds.Kind[str]:
 
 
 def tf_op(cls: OpClass) -> OpClass:
-    """Register an op under its class's name, with the attribute defaults that TensorFlow has."""
+    """Register an op under its class's name, with the attribute defaults that TensorFlow has.
+
+    A plugin's op takes the place of a built-in one, so that it outlives irkit gaining that op.
+    """
+    name = f"{dialect.name}.{cls.__name__}"
+    if name in dialect.ops and _is_built_in(dialect.ops[name]) and not _is_built_in(cls):
+        del dialect.ops[name]
     for attribute in Declaration(cls).attributes:
         if (default := _DEFAULTS.get(cls.__name__, {}).get(attribute.key)) is not None:
             own = copy.copy(attribute)  # the declaration may be a base's, shared with other ops
             own.default = tuple(default) if isinstance(default, list) else default
             setattr(cls, attribute.name, own)
     return dialect.op(cls.__name__)(cls)
+
+
+def _is_built_in(cls: type[Op]) -> bool:
+    return cls.__module__.startswith(f"{__package__}.")
 
 
 class Parameter(Operand):
