@@ -8,6 +8,7 @@ _MODULES = {
     "inline": "general.inline",
     "sccp": "general.sccp",
     "symbol-dce": "general.symbol_dce",
+    "tf-functional-control-flow-to-regions": "tf.control_flow_to_regions",
     "tf-decompose": "tf.decompose",
     "tf-shape-inference": "tf.shape_inference",
     "tf-promote-variables": "tf.promote_variables",

@@ -9,7 +9,14 @@ from irkit.rewrite.passes import passes
 
 _TIDYING = ("canonicalize", "cse")
 
-_GRAPH = ("inline", "symbol-dce", "tf-promote-variables", "tf-shape-inference", "tf-decompose")
+_GRAPH = (
+    "tf-functional-control-flow-to-regions",
+    "inline",
+    "symbol-dce",
+    "tf-promote-variables",
+    "tf-shape-inference",
+    "tf-decompose",
+)
 
 _HANDWRITTEN = (
     "lower-affine",

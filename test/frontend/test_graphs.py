@@ -102,11 +102,11 @@ def test_unsorted_nodes_and_omitted_attributes():
     assert_matches(_run(graph, X), np.float32([1, -0.4, 3, 4]))
 
 
-def test_unknown_sizes_import_but_do_not_lower():
+def test_unknown_sizes_stay_unknown():
     function = tf.function(tf.nn.relu).get_concrete_function(tf.TensorSpec([None, 3], name="x"))
     assert "-> tensor<?x3xf32>" in print_op(import_tensorflow(function))
-    with pytest.raises(irkit.CompileError, match=r"input 'x' has type .* give its shape"):
-        irkit.compile(function)
+    x = np.array([[-1, 0, 2], [3, -4, 5]], np.float32)
+    np.testing.assert_array_equal(irkit.compile(function)(x), np.maximum(x, 0))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """What `tf.mlir.experimental` prints can be read."""
 
+import numpy as np
 import pytest
 
+import irkit
 from irkit.ir import verify
 from irkit.syntax import parse_module, print_op
 
@@ -29,3 +31,19 @@ def test_a_converted_function_reads_verifies_and_prints_back(debug_info):
     text = print_op(module, debug_info=debug_info)
     assert '"tf.Conv2D"' in text
     assert print_op(parse_module(text), debug_info=debug_info) == text
+
+
+@pytest.mark.parametrize("kind", ["if", "case", "while", "scan"])
+def test_converted_control_flow_compiles(kind):
+    tf = pytest.importorskip("tensorflow")
+    model = {
+        "if": lambda x: tf.cond(x[0, 0] > 0, lambda: x + 1, lambda: x - 1),
+        "case": lambda x: tf.switch_case(tf.cast(x[0, 0], tf.int32), [lambda: x, lambda: -x]),
+        "while": lambda x: tf.while_loop(lambda y: y[0, 0] < 9, lambda y: [y * 2 + 1], [x])[0],
+        "scan": lambda x: tf.scan(lambda total, row: total + row, x),
+    }[kind]
+    inputs = [np.arange(start, start + 6, dtype=np.float32).reshape(2, 3) for start in (0, 1)]
+    function = tf.function(model, autograph=False).get_concrete_function(inputs[0])
+    compiled = irkit.compile(parse_module(tf.mlir.experimental.convert_function(function)))
+    for x in inputs:
+        np.testing.assert_array_equal(compiled(x), function(x))

@@ -16,9 +16,19 @@ from irkit.dialects.tf.expressions import (
     minimum,
     select,
 )
-from irkit.dialects.tf.sizes import Sizes, at_least, largest, same, same_shape, shape_of, smallest
+from irkit.dialects.tf.sizes import (
+    Invalid,
+    Sizes,
+    at_least,
+    largest,
+    same,
+    same_shape,
+    shape_of,
+    smallest,
+)
 from irkit.dialects.tf.types import Numbers
 from irkit.ir import Builder, Operand, Operands, Result, Value
+from irkit.ir.constraints import AnyTensor
 
 
 @tf_op
@@ -150,11 +160,14 @@ class Add(Composite):
 class AddN(Composite):
     """The sum of tensors of one shape."""
 
-    first = Operand(Numbers)
-    others = Operands(Numbers)
-    result = Result(Numbers)
+    # TensorFlow also prints this op for the sum of tensor lists, and that text must be read.
+    first = Operand(AnyTensor)
+    others = Operands(AnyTensor)
+    result = Result(AnyTensor)
 
     def decompose(self, b: Builder) -> Sequence[Value]:
+        if not Numbers.accepts(self.first.type):
+            raise Invalid(f"can add only tensors of numbers, not {self.first.type}")
         same_shape(*map(shape_of, self.operands))
         return [functools.reduce(lambda total, x: node(b, AddV2, total, x), self.operands)]
 

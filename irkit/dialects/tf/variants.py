@@ -27,16 +27,24 @@ from irkit.ir import (
     Value,
     kinds,
 )
-from irkit.ir.constraints import AnyTensor, exactly
+from irkit.ir.constraints import AnyTensor, Constraint
 from irkit.ir.types import OpaqueType, element_of
 
 VARIANT = OpaqueType("tf_type.variant")
 HANDLE = TensorType((), VARIANT)
-Variant = exactly(HANDLE)
+
+
+def _is_handle(type: Type) -> bool:
+    """TensorFlow may print what a variant holds. irkit works that out from the ops, instead."""
+    element = element_of(type)
+    return isinstance(element, OpaqueType) and element.name == VARIANT.name
+
+
+Variant = Constraint("a variant", _is_handle, only=HANDLE)
 
 
 def is_variant(value: Value) -> bool:
-    return element_of(value.type) is VARIANT
+    return _is_handle(value.type)
 
 
 class VariantOp(TFOp):

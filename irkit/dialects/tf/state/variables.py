@@ -11,7 +11,7 @@ from irkit.dialects.tf.base import Composite, TFOp, constant, node, tf_op
 from irkit.dialects.tf.gathers import GatherNd, GatherV2
 from irkit.dialects.tf.identities import Assert, EnsureShape
 from irkit.dialects.tf.shapes import Shape
-from irkit.dialects.tf.sizes import Invalid, Sizes, shape_of, unknown
+from irkit.dialects.tf.sizes import Invalid, Sizes, Unknown, shape_of, unknown
 from irkit.dialects.tf.terms import Term
 from irkit.dialects.tf.types import LOWERED_ELEMENTS, Bools, Integers, Numbers
 from irkit.ir import (
@@ -41,7 +41,8 @@ def handle_type(content: TensorType) -> TensorType:
 
 
 def is_handle(type: Type) -> bool:
-    return content_type(type) is not None
+    element = element_of(type)
+    return isinstance(element, OpaqueType) and element.name == _RESOURCE
 
 
 @functools.cache
@@ -55,12 +56,12 @@ def content_type(handle: Type) -> TensorType | None:
     return TensorType(tuple(sizes), elements[match["element"]])
 
 
-Handle = Constraint("the handle of a variable of known rank", is_handle)
+Handle = Constraint("the handle of a variable", is_handle)
 
 
 def content_of(handle: Value) -> TensorType:
-    content = content_type(handle.type)
-    assert content is not None
+    if (content := content_type(handle.type)) is None:
+        raise Unknown  # TensorFlow prints a captured variable so
     return content
 
 
@@ -78,7 +79,8 @@ class VarHandleOp(TFOp):
     resource = Result(Handle)
 
     def verify(self) -> None:
-        content = content_of(self.resource)
+        if (content := content_type(self.resource.type)) is None:
+            raise self.error(f"needs a variable of known rank, but gives {self.resource.type}")
         if self.initial_value and not _admits(content, self.initial_value.type.shape):
             raise self.error(f"cannot hold a {self.initial_value.type} in a variable of {content}")
 
