@@ -16,6 +16,7 @@ import optimizer_fusion_cases  # noqa: F401
 import pytest
 import quantization_cases  # noqa: F401
 import state_cases
+from sanitizers import run_sanitized
 from tensorflow_cases import BATCHES
 from tensorflow_oracle import assert_matches, exported_results, tf, traced
 
@@ -84,6 +85,14 @@ def test_every_op_has_a_case():
 def test_matches_tensorflow(name, target):
     function, arrays = _traced_batch(name)
     _check_results(BATCHES[name], irkit.compile(function, target=target)(*arrays))
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_is_clean_under_the_sanitizers(name, tmp_path):
+    function, arrays = _traced_batch(name)
+    module = import_tensorflow(function)
+    run_pipeline(module, "builtin.module(lower-to-c{cpu=generic})", verify_each=False)
+    assert run_sanitized(tmp_path, module, arrays, "-O0").returncode == 0
 
 
 def _check_results(cases, results):
