@@ -33,8 +33,8 @@ def _pooling():
     return [
         *_in_each_dimension("MaxPooling{}D", 2),
         *_in_each_dimension("AveragePooling{}D", 2, padding="same"),
-        *_in_each_dimension("AdaptiveMaxPooling{}D", 2, ranks=(1, 2)),
-        *_in_each_dimension("AdaptiveAveragePooling{}D", 2, ranks=(1, 2)),
+        *_in_each_dimension("AdaptiveMaxPooling{}D", 2),
+        *_in_each_dimension("AdaptiveAveragePooling{}D", 2),
         *_in_each_dimension("GlobalMaxPooling{}D"),
         *_in_each_dimension("GlobalAveragePooling{}D"),
     ]
@@ -84,8 +84,11 @@ def _recurrent():
     return [
         *_on(_SEQUENCE, layers.GRU(3), layers.LSTM(3, return_sequences=True)),
         *_on(_SEQUENCE, layers.Bidirectional(layers.SimpleRNN(2))),
-        (layers.ConvLSTM1D(2, 2), _IMAGE),
     ]
+
+
+def _convolutional_recurrent():
+    return [(getattr(layers, f"ConvLSTM{n}D")(2, 2), (1, 2, *_SHAPES[n][1:])) for n in (1, 2, 3)]
 
 
 def _with_gradients(layer, arguments):
@@ -99,7 +102,16 @@ def _with_gradients(layer, arguments):
 
 
 @pytest.mark.parametrize(
-    "family", [_convolutions, _pooling, _reshaping, _dense_and_normalizing, _merging, _recurrent]
+    "family",
+    [
+        _convolutions,
+        _pooling,
+        _reshaping,
+        _dense_and_normalizing,
+        _merging,
+        _recurrent,
+        _convolutional_recurrent,
+    ],
 )
 def test_layers_and_their_gradients(family):
     tf.keras.utils.set_random_seed(0)
