@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from irkit.dialects.directives.common import Assignments, carried_text
+from irkit.dialects.directives.region_values import Assignments, carried_text
 from irkit.ir import Op, Type
 from irkit.ir.types import index
 from irkit.syntax import Directive, ParsedOp, Printer, Token, directive

@@ -4,14 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from irkit.dialects.directives.common import (
-    Assignments,
-    Mixed,
-    carried_text,
-    mixed_text,
-    read_carried,
-    read_mixed,
-)
+from irkit.dialects.directives.mixed_lists import Mixed, mixed_text, read_mixed
+from irkit.dialects.directives.region_values import Assignments, carried_text, read_carried
 from irkit.ir import Type
 from irkit.ir.types import FunctionType, index
 from irkit.syntax import Directive, ParsedOp, Printer, Token, directive
