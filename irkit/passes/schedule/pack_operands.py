@@ -18,7 +18,7 @@ from irkit.ir import AffineMap, Builder, Op
 from irkit.passes.linalg.extents import extents_of
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.pack_constants import packed_order
-from irkit.passes.schedule.select import schedule_elementwise
+from irkit.passes.schedule.recipes import schedule_elementwise
 from irkit.passes.target import target_of
 from irkit.rewrite import Pass, register_pass
 
