@@ -3,7 +3,8 @@
 from irkit.ir.registry import dialects
 
 _NAMES = """
-    affine arith bufferization builtin cf complex func gpu linalg loop math memref tensor tf vector
+    affine arith bufferization builtin cf complex func gpu linalg loop math memref nvgpu
+    tensor tf vector
 """
 
 for _name in _NAMES.split():

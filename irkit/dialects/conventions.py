@@ -44,6 +44,12 @@ buffer that the receiver frees or passes on."""
 WORKSPACE = "irkit.workspace"
 """On the last argument: bytes that the function may use as it likes during a call."""
 
+UNROLL = "irkit.unroll"
+"""On a loop in a GPU kernel: the CUDA compiler is to unroll it whole."""
+
+MIN_BLOCKS = "irkit.min_blocks"
+"""On a GPU launch or kernel: how many blocks must fit a multiprocessor. That limits registers."""
+
 
 def is_kernel(op: Op) -> bool:
     return isinstance(op, func.Func) and KERNEL in op.attributes

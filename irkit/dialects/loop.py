@@ -318,6 +318,14 @@ def for_(
     return loop.outputs
 
 
+def when(b: Builder, condition: Value | None) -> Builder:
+    """A builder for code that runs only if `condition` holds. None always holds."""
+    if condition is None:
+        return b
+    block = b.op(If, condition, then_region=Block(), outputs=[]).then_region.block
+    return Builder.before(b.inside(block).op(Yield))
+
+
 def parallel(b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]]) -> tuple[Builder, list[Value]]:
     """Start a `loop.parallel`; returns a builder for its body, and its induction variables."""
     block = Block([index] * len(ranges))

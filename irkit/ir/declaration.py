@@ -230,7 +230,8 @@ class Declaration:
         groups = {p.name: _as_list(given.get(p) or parts.get(p.name)) for p in self.operands}
         types: dict[str, Sequence[Type]] = {n: [v.type for v in g] for n, g in groups.items()}
         for part in self.results:
-            types[part.name] = _as_list(parts.get(part.name) or part.implied_type(types))
+            stated = parts.get(part.name)
+            types[part.name] = _as_list(part.implied_type(types) if stated is None else stated)
             if not types[part.name] and not part.variadic:
                 raise TypeError(f"the type of '{part.name}' must be given")
         attributes: dict[str, Attribute] = {}

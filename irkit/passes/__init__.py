@@ -39,6 +39,7 @@ _MODULES = {
     "select-schedule": "schedule.select",
     "pack-constants": "schedule.pack_constants",
     "pack-operands": "schedule.pack_operands",
+    "gpu-set-target": "gpu.target",
     "one-shot-bufferize": "buffers.one_shot_bufferize",
     "plan-memory": "buffers.plan_memory",
     "loop-invariant-code-motion": "loop.invariant_code_motion",

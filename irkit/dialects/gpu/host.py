@@ -1,7 +1,8 @@
 """Device memory and launches. With `async`, an op gives a token that others can wait for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from irkit.dialects import affine
 from irkit.dialects.checks import (
     check_element,
     check_holes,
@@ -14,7 +15,11 @@ from irkit.dialects.gpu import kernels
 from irkit.dialects.gpu.kernels import dialect
 from irkit.ir import (
     Attr,
+    Block,
     Body,
+    Builder,
+    Expr,
+    MemRefType,
     Op,
     Operand,
     Operands,
@@ -23,6 +28,7 @@ from irkit.ir import (
     Result,
     Results,
     Trait,
+    Value,
     kinds,
 )
 from irkit.ir.constraints import Index, Integer, MemRef, exactly, instance_of
@@ -143,6 +149,24 @@ class Launch(Launching):
     def first_attribution(self) -> int:
         return 18 if self.cluster_x else 12
 
+    @property
+    def block_ids(self) -> list[Value]:
+        return self.body.block.arguments[:3]
+
+    @property
+    def thread_ids(self) -> list[Value]:
+        return self.body.block.arguments[3:6]
+
+    @property
+    def shared_buffers(self) -> list[Value]:
+        return self.body.block.arguments[self.first_attribution :][: self.workgroup_attributions]
+
+    def add_shared_buffer(self, type: MemRefType) -> Value:
+        count = self.workgroup_attributions
+        assert len(self.body.block.arguments) == self.first_attribution + count, "has private ones"
+        self.workgroup_attributions = count + 1
+        return self.body.block.add_argument(type)
+
     def verify(self) -> None:
         super().verify()
         count = self.first_attribution
@@ -188,3 +212,11 @@ class LaunchFunc(Launching):
             if not kernel.is_kernel:
                 raise self.error(f"launches {self.kernel}, which is not a kernel")
             check_types(self, "arguments", self.arguments, kernel.function_type.inputs)
+
+
+def launch(b: Builder, grid: Sequence[Expr], block: Sequence[Expr]) -> tuple[Launch, Builder]:
+    """Start a `gpu.launch` with up to three sizes a level; returns it and a builder inside it."""
+    sizes = affine.materialize_all(b, [*(*grid, 1, 1)[:3], *(*block, 1, 1)[:3]])
+    body = Block([index] * 12)
+    op = b.op(Launch, (), *sizes, None, None, None, None, body=body, token=[])
+    return op, Builder.before(b.inside(body).op(Terminator))

@@ -1,0 +1,1 @@
+"""Passes that map work to the blocks and threads of a GPU."""

@@ -1,0 +1,71 @@
+"""`gpu-set-target`: record in the module which GPU its code is for.
+
+module attributes {irkit.gpu = "sm_90"}
+"""
+
+import re
+from dataclasses import dataclass
+
+from irkit.dialects.builtin import Module
+from irkit.ir import CompileError, Op
+from irkit.ir.attributes import from_attribute, to_attribute
+from irkit.rewrite import Pass, register_pass
+
+GPU = "irkit.gpu"
+"""The module attribute that names the architecture."""
+
+DEFAULT_ARCHITECTURE = "sm_80"
+
+# The limits that CUDA sets on every architecture.
+WARP = 32
+MAX_THREADS = 1024
+MAX_GRID = (2**31 - 1, 65535, 65535)
+MAX_STATIC_SHARED_BYTES = 48 * 1024
+
+ACCESS_BYTES = 16  # the widest load or store of one thread
+
+# Those of each architecture's largest GPU. Smaller ones just run the same blocks in more waves.
+_MULTIPROCESSORS = {75: 72, 80: 108, 86: 84, 89: 142, 90: 132, 100: 148, 120: 188}
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """What schedules need to know of a GPU."""
+
+    architecture: str
+    capability: int  # 90 for sm_90
+
+    @property
+    def multiprocessors(self) -> int:
+        nearest = min(_MULTIPROCESSORS, key=lambda known: abs(known - self.capability))
+        return _MULTIPROCESSORS[nearest]
+
+    @property
+    def has_nvgpu(self) -> bool:
+        """Whether it runs the ops of the `nvgpu` dialect."""
+        return self.capability >= 80
+
+
+def named_gpu(architecture: str) -> Gpu:
+    if not (found := re.fullmatch(r"sm_([1-9]\d{1,2})[af]?", architecture)):
+        raise CompileError(f"unknown GPU architecture '{architecture}'; expected one like 'sm_90'")
+    return Gpu(architecture, int(found[1]))
+
+
+def gpu_of(op: Op) -> Gpu:
+    """The GPU that the enclosing module names, or else the default."""
+    owner = next((outer for outer in (op, *op.ancestors()) if GPU in outer.attributes), None)
+    return named_gpu(str(from_attribute(owner.attributes[GPU])) if owner else DEFAULT_ARCHITECTURE)
+
+
+@register_pass("gpu-set-target")
+class SetGpuTarget(Pass):
+    """Name the GPU architecture that later passes tune for."""
+
+    anchor = Module.name
+
+    gpu: str = ""  # such as "sm_90"; by default, the one that the module names, or else sm_80
+
+    def run(self, root: Op) -> None:
+        gpu = named_gpu(self.gpu) if self.gpu else gpu_of(root)
+        root.attributes[GPU] = to_attribute(gpu.architecture)
