@@ -3,8 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from irkit.api.profile import Profile, measure
 from irkit.codegen import Signature
+from irkit.runtime import NativeFunction
 from irkit.runtime.memory import Array
+
+
+class Wrapper:
+    """A way to run a model that does its work by calling other compiled functions."""
+
+    def inner(self) -> Sequence["Compiled"]:
+        raise NotImplementedError
 
 
 class Compiled:
@@ -27,6 +36,15 @@ class Compiled:
         """One array, or a tuple if there are several results. They belong to the caller."""
         results = self._run(arguments)
         return results[0] if len(results) == 1 else tuple(results)
+
+    def profile(self, *arguments: Any, seconds: float = 1.0) -> Profile:
+        """Call repeatedly, and tell where the time goes. Needs `Options(profile=True)`."""
+        return measure(lambda: self._run(arguments), self._native_functions, seconds)
+
+    def _native_functions(self) -> list[NativeFunction]:
+        if isinstance(self._run, Wrapper):
+            return [each for inner in self._run.inner() for each in inner._native_functions()]
+        return [self._run] if isinstance(self._run, NativeFunction) else []
 
     def __repr__(self) -> str:
         inputs = ", ".join(f"{each.name}: {each}" for each in self.inputs)

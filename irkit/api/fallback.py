@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from irkit.api.compiled import Compiled
+from irkit.api.compiled import Compiled, Wrapper
 from irkit.api.options import Options
 from irkit.api.specialization import Build
 from irkit.api.targets import for_interpreter
@@ -57,13 +57,16 @@ def _like(model: Compiled, entry: str, run: Callable[[Sequence[Any]], list[Array
     return Compiled(signature, run, model.source)
 
 
-class _Hosted:
+class _Hosted(Wrapper):
     """Calls compiled code with someone to answer its callbacks, and checks the answers."""
 
     def __init__(self, module: Op, fallback: Fallback, build: Build) -> None:
         self._types = {op.number: [r.type for r in op.results] for op in module.walk(Callback)}
         self._fallback, self.compiled = fallback, build(module.clone())
         self.shapes: Shapes = {}
+
+    def inner(self) -> Sequence[Compiled]:
+        return [self.compiled]
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
         run = self._fallback.new_host()
@@ -92,7 +95,7 @@ def _admits(type: Type, shape: Sequence[int]) -> bool:
     return type.rank == len(shape) and all(wanted in (DYNAMIC, size) for wanted, size in sizes)
 
 
-class _Learning:
+class _Learning(Wrapper):
     """Interprets until every callback has run, and then compiles for the ranks that they gave."""
 
     def __init__(self, module: Op, fallback: Fallback, build: Build, interpreted: _Hosted) -> None:
@@ -100,6 +103,9 @@ class _Learning:
         self._unseen = {op.number for op in module.walk(Callback) if not _is_ranked(op)}
         self._lock, self._has_learned = threading.Lock(), False
         self.current = interpreted
+
+    def inner(self) -> Sequence[Compiled]:
+        return self.current.inner()
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
         results = self.current(arguments)

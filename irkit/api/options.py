@@ -29,6 +29,9 @@ class Options:
     dump_directory: str | os.PathLike[str] | None = None
     """Where to leave the IR after each pass that changes it, without weights, and the C."""
 
+    profile: bool = False
+    """Put a timer on each kernel, for `Compiled.profile`."""
+
     def __post_init__(self) -> None:
         if isinstance(self.plugins, str | os.PathLike):
             raise CompileError(f"plugins must be a list, but is {self.plugins!r}")

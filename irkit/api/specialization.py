@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from irkit.api.compiled import Compiled
+from irkit.api.compiled import Compiled, Wrapper
 from irkit.codegen import signature_of
 from irkit.dialects import func, tf
 from irkit.dialects.tf.base import Underspecified
@@ -123,7 +123,7 @@ def _source_positions(values: Sequence[Value], entry: str) -> set[int]:
     return positions
 
 
-class _Variants:
+class _Variants(Wrapper):
     """A function that is compiled once for each distinct thing that its calls fix."""
 
     def __init__(self, module: Op, entry: str, build: Build, fixed: _Fixed) -> None:
@@ -131,6 +131,9 @@ class _Variants:
         self._arguments = Arguments(signature_of(_function(module, entry)))
         self._compiled: dict[Hashable, Compiled] = {}
         self._lock = threading.Lock()
+
+    def inner(self) -> Sequence[Compiled]:
+        return list(self._compiled.values())
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
         arrays = self._arguments.as_arrays(arguments)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from irkit.api.compiled import Compiled
+from irkit.api.compiled import Compiled, Wrapper
 from irkit.codegen import Signature
 from irkit.dialects import conventions, func
 from irkit.ir import Attribute, Op
@@ -45,13 +45,16 @@ def _initial_value(attributes: Mapping[str, Attribute]) -> Array:
     return noise.reshape(initial.array.shape)
 
 
-class _Stateful:
+class _Stateful(Wrapper):
     """Calls take turns. Arguments are never written, so one that fails changes nothing."""
 
     def __init__(self, compiled: Compiled, signature: Signature, state: Sequence[Array]) -> None:
         self._compiled, self._state = compiled, state
         self._arguments = Arguments(signature)
         self._lock = threading.Lock()
+
+    def inner(self) -> Sequence[Compiled]:
+        return [self._compiled]
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
         arrays, count = self._arguments.as_arrays(arguments), len(self._state)

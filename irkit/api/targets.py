@@ -14,7 +14,7 @@ from irkit.ir.elements import MAX_INLINE_ELEMENTS
 from irkit.ir.plugins import load_plugin
 from irkit.ir.symbols import symbols_of
 from irkit.rewrite import Pass, PassManager
-from irkit.rewrite.placement import placements_of
+from irkit.rewrite.placement import Placement, placements_of
 from irkit.runtime import Arguments, NativeFunction
 from irkit.runtime.memory import Array
 
@@ -62,6 +62,8 @@ TARGETS: dict[str, Callable[[Op, str, Options], Compiled]] = {
 
 def _lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
     placements = placements_of(map(load_plugin, options.plugins))
+    if options.profile:
+        placements.append(Placement("time-kernels", before="select-schedule"))
     # The built-in passes are tested with the verifier on; here it would double the time.
     manager = PassManager(passes, verify_each=False, placements=placements)
     if options.dump_directory is None:

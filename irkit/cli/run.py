@@ -35,6 +35,8 @@ def _flags() -> Flags:
     flags.add_argument("--seed", type=int, default=0, help="for random inputs; default: 0")
     flags.switch("--check", "compare with TensorFlow, or for .mlir with the interpreter")
     flags.switch("--benchmark", "time a call; with --check, time TensorFlow too")
+    flags.switch("--profile", "time each kernel, and compare it with the machine's limits")
+    flags.switch("--fallback", "let TensorFlow run the ops that irkit cannot lower")
     flags.add_argument("--target", default="cpu", help="cpu (the default) or interpreter")
     flags.add_argument("--function", help="which public function of an .mlir file to run")
     flags.add_argument("--cpu", default="host", help="host, avx512, avx2, neon or generic")
@@ -62,10 +64,13 @@ def _run(flags: Namespace) -> int:
         fold_scales=flags.fold_scales,
         plugins=flags.plugins,
         dump_directory=flags.dump_directory,
+        profile=flags.profile,
     )
     if given and selection["shapes"] is None and not is_ir(flags.model):
         selection["shapes"] = [array.shape for array in given]
-    compiled = irkit.compile(flags.model, **selection, target=flags.target, options=options)
+    compiled = irkit.compile(
+        flags.model, **selection, target=flags.target, fallback=flags.fallback, options=options
+    )
     written = [position for position, each in enumerate(compiled.inputs) if each.is_written]
     outputs = [*compiled.outputs, *(compiled.inputs[position] for position in written)]
     if flags.output and len(flags.output) != len(outputs):
@@ -82,6 +87,8 @@ def _run(flags: Namespace) -> int:
         timed |= {} if is_ir(flags.model) else {"TensorFlow": reference}
     for name, function in timed.items() if flags.benchmark else ():
         print(f"{name}: {1e3 * median_seconds(partial(function, *inputs)):.3f} ms per call")
+    if flags.profile:
+        print(compiled.profile(*inputs))
     return 0 if is_right else 1
 
 

@@ -28,6 +28,9 @@ CONSTANT = "irkit.constant"
 SIZED = "irkit.sized"
 """On a kernel and its calls: the first arguments are the dynamic sizes of the results, in order."""
 
+TIMED = "irkit.timed"
+"""On a kernel: its calls are counted and timed. The entries are the work that one of them does."""
+
 CALLBACK = "irkit.callback"
 """On a function with no body, and on its calls: the number to pass to the context's callback."""
 

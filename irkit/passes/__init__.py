@@ -35,6 +35,7 @@ _MODULES = {
     "form-kernels": "kernels.form",
     "deduplicate-kernels": "kernels.deduplicate",
     "decompose-pad-and-concat": "kernels.decompose_pad_and_concat",
+    "time-kernels": "kernels.time",
     "set-target": "schedule.set_target",
     "select-schedule": "schedule.select",
     "pack-constants": "schedule.pack_constants",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from irkit.codegen import CSource, Parameter, Signature
+from irkit.codegen.c.timers import timer_name
 from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
@@ -41,6 +42,12 @@ class _Context(ctypes.Structure):
         ("callback", _Callback),
         ("host", c_void_p),
     )
+
+
+class Timer(ctypes.Structure):
+    """The totals of a kernel, as in `codegen/c/timers.h`."""
+
+    _fields_ = (("calls", c_int64), ("nanoseconds", c_int64))
 
 
 class _Frame:
@@ -80,8 +87,14 @@ class NativeFunction:
         self.signature = signature = source.entry_points[symbol]
         library = load_library(source)
         self._entry_point, self._release = library[symbol], library[f"{symbol}_release"]
+        self.target = source.target
+        self.timers = {
+            kernel: Timer.in_dll(library, timer_name(kernel.name))
+            for kernel in source.timed_kernels
+        }
         self._weights, addresses = pack([weight.array for weight in source.weights])
         self._weight_table = (c_void_p * len(addresses))(*addresses)
+        self.weight_bytes = self._weights.bytes.size
         self._arguments = Arguments(signature)
         self._dynamic_sizes = [
             (position, axis)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from irkit.codegen.c.buffers import count_unknowns
 from irkit.codegen.c.ops.cf import emit_region
 from irkit.codegen.c.text import comment, wrapped
+from irkit.codegen.c.timers import timer_name
 from irkit.codegen.c.types import c_type, stored_type
 from irkit.codegen.c.unit import Unit
 from irkit.codegen.c.writer import Variable, Writer, blaming
@@ -35,6 +36,9 @@ def emit_function(unit: Unit, function: func.Func) -> CFunction:
             for type in function.function_type.results
             for part in _part_types(type)
         ]
+    if conventions.TIMED in function.attributes:
+        w.definitions.include("timers.h")
+        w.line(f"TIMED({timer_name(unit.names[function.sym_name])});")
     returned = emit_region(w, function.body)
     parts = [part for value in returned for part in w.parts_of(value)]
     for result, part in zip(results, parts, strict=True):
@@ -44,6 +48,8 @@ def emit_function(unit: Unit, function: func.Func) -> CFunction:
     head = _head(unit, function, [*arguments, *results])
     description = comment(", ".join(conventions.nodes_of(function)))
     definition = [*description, f"{head} {{", w.finish(arguments), "}"]
+    if conventions.TIMED in function.attributes:
+        definition.insert(0, f"irkit_timer {timer_name(unit.names[function.sym_name])};")
     return CFunction(f"{head};", "\n".join(definition))
 
 

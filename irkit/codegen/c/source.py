@@ -6,6 +6,7 @@ import irkit.codegen.c.ops  # noqa: F401  (registers the handlers)
 from irkit.codegen.c.definitions import header_text
 from irkit.codegen.c.entry_points import emit_entry_point
 from irkit.codegen.c.functions import emit_function
+from irkit.codegen.c.timers import TimedKernel, timed_kernels
 from irkit.codegen.c.types import vector_typedefs
 from irkit.codegen.c.unit import Unit
 from irkit.codegen.c.weights import emit_weight
@@ -24,6 +25,7 @@ class CSource:
     entry_points: dict[str, Signature]  # by the name of the C function
     weights: tuple[ElementsAttr, ...] = field(repr=False)  # what `context->weights` points to
     uses_threads: bool
+    timed_kernels: tuple[TimedKernel, ...] = ()
 
 
 def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
@@ -52,6 +54,7 @@ def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
         signatures,
         () if embed_weights else tuple(unit.weights.values()),
         uses_threads="parallel.h" in unit.definitions.texts,
+        timed_kernels=timed_kernels(unit),
     )
 
 

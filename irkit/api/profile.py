@@ -1,0 +1,123 @@
+"""Where the time of a call goes, and how near each kernel comes to the limits of the machine."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irkit.codegen.c.timers import TimedKernel
+from irkit.ir import CompileError
+from irkit.runtime import NativeFunction
+from irkit.runtime.limits import Limits, limits_of
+
+_MIN_CALLS = 5  # for a median that one disturbed call cannot move
+_SHOWN_NODE_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class KernelProfile:
+    """A kernel's part in one call of the model. What depends on dynamic sizes is None."""
+
+    name: str  # of its C function
+    nodes: tuple[str, ...]  # the graph nodes whose work it does
+    calls: float
+    seconds: float  # of those calls together, as are the counts
+    operations: float | None
+    bytes: float | None  # of its operands and results, each counted once
+    arithmetic_seconds: float | None  # how long the operations alone must take on this machine
+    memory_seconds: float | None  # the same for the bytes
+
+    @property
+    def share_of_limit(self) -> float | None:
+        """1 for a kernel that is as fast as the tighter of its two limits allows."""
+        if self.arithmetic_seconds is None or self.memory_seconds is None:
+            return None
+        return max(self.arithmetic_seconds, self.memory_seconds) / self.seconds
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The medians over many calls of a model. It prints as a table."""
+
+    seconds: float  # of a whole call
+    kernels: tuple[KernelProfile, ...]  # the slowest first
+    peak_operations_per_second: float
+
+    def __str__(self) -> str:
+        rest = max(self.seconds - sum(kernel.seconds for kernel in self.kernels), 0)
+        return "\n".join(
+            [
+                f"{'ms':>9} {'share':>6} {'calls':>6} {'GFLOP/s':>8} {'GB/s':>7} {'of limit':>12}"
+                "  kernel: nodes",
+                *(f"{self._time(kernel.seconds)} {_row(kernel)}" for kernel in self.kernels),
+                f"{self._time(rest)} {'':36}  outside kernels",
+                f"{self._time(self.seconds)} {'':36}  whole call; the arithmetic limit is "
+                f"{self.peak_operations_per_second / 1e9:.0f} GFLOP/s",
+            ]
+        )
+
+    def _time(self, seconds: float) -> str:
+        return f"{1e3 * seconds:9.3f} {seconds / self.seconds:6.1%}"
+
+
+def _row(kernel: KernelProfile) -> str:
+    flops, traffic = (
+        "?" if count is None else f"{count / kernel.seconds / 1e9:.1f}"
+        for count in (kernel.operations, kernel.bytes)
+    )
+    limit = "?"
+    if kernel.share_of_limit is not None:
+        is_arithmetic = (kernel.arithmetic_seconds or 0) >= (kernel.memory_seconds or 0)
+        limit = f"{kernel.share_of_limit:.0%} {'arith.' if is_arithmetic else 'memory'}"
+    nodes = ", ".join(kernel.nodes)
+    if len(nodes) > _SHOWN_NODE_CHARACTERS:
+        nodes = f"{nodes[:_SHOWN_NODE_CHARACTERS]}... ({len(kernel.nodes)} nodes)"
+    names = ": ".join(filter(None, (kernel.name, nodes)))
+    return f"{kernel.calls:6g} {flops:>8} {traffic:>7} {limit:>12}  {names}"
+
+
+def measure(
+    call: Callable[[], object], functions: Callable[[], Sequence[NativeFunction]], seconds: float
+) -> Profile:
+    """Profile `call`, which runs some of `functions`. Its first run may be what compiles them."""
+    call()
+    timers = [pair for function in functions() for pair in function.timers.items()]
+    if not timers:
+        raise CompileError(
+            "there is nothing to profile: that needs the target 'cpu', Options(profile=True) "
+            "and a model that has kernels"
+        )
+    times, totals = list[float](), [[(t.calls, t.nanoseconds) for _, t in timers]]
+    deadline = time.perf_counter() + seconds
+    while len(times) < _MIN_CALLS or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+        totals.append([(timer.calls, timer.nanoseconds) for _, timer in timers])
+    medians = np.median(np.diff(totals, axis=0), axis=0).tolist()
+    used = [(k, *median) for (k, _), median in zip(timers, medians, strict=True) if median[0]]
+    limits = limits_of(functions()[0].target)
+    all_weights = int(sum(calls * (kernel.weight_bytes or 0) for kernel, calls, _ in used))
+    all_weights = min(all_weights, sum(function.weight_bytes for function in functions()))
+    kernels = [_judged(*each, limits, all_weights) for each in used]
+    kernels.sort(key=lambda kernel: -kernel.seconds)
+    return Profile(statistics.median(times), tuple(kernels), limits.operations_per_second)
+
+
+def _judged(
+    kernel: TimedKernel, calls: float, nanoseconds: float, limits: Limits, all_weights: int
+) -> KernelProfile:
+    """Data is fresh from the kernel before. A weight was last read before all the others."""
+    operations = bytes = arithmetic_seconds = memory_seconds = None
+    if kernel.operations is not None:
+        operations = calls * kernel.operations
+        arithmetic_seconds = operations / limits.operations_per_second
+    if (data := kernel.data_bytes) is not None and (weights := kernel.weight_bytes) is not None:
+        bytes = calls * (data + weights)
+        memory_seconds = calls * data / limits.bytes_per_second(data)
+        memory_seconds += calls * weights / limits.bytes_per_second(all_weights)
+    seconds = max(nanoseconds, 1) / 1e9
+    limit = arithmetic_seconds, memory_seconds
+    return KernelProfile(kernel.name, kernel.nodes, calls, seconds, operations, bytes, *limit)
