@@ -19,6 +19,8 @@ _PROBES = """
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef long words __attribute__((vector_size(VECTOR_BYTES)));
 
+floats totals[THREADS]; /* exported, so that the arithmetic has to be done */
+
 void compute(long steps, float factor) {
 #pragma omp parallel for num_threads(THREADS)
   for (int thread = 0; thread < THREADS; thread++) {
@@ -30,7 +32,7 @@ void compute(long steps, float factor) {
       for (int i = 0; i < CHAINS; i++) sums[i] = sums[i] * factor + 0.25f;
 #pragma GCC unroll 16
     for (int i = 1; i < CHAINS; i++) sums[0] += sums[i];
-    volatile floats total = sums[0];
+    totals[thread] = sums[0];
   }
 }
 
