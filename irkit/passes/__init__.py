@@ -18,6 +18,7 @@ _MODULES = {
     "linalg-fold-unit-extent-dims": "linalg.fold_unit_extent_dims",
     "linalg-fuse-elementwise-ops": "linalg.fuse_elementwise_ops",
     "linalg-collapse-loops": "linalg.collapse_loops",
+    "linalg-split-reduction": "linalg.split_reduction",
     "linalg-detensorize": "linalg.detensorize",
     "linalg-interchange": "linalg.interchange",
     "linalg-tile": "linalg.tile",

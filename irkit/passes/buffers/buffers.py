@@ -87,7 +87,10 @@ class Buffers:
 
     def is_in_place(self, op: tensor.SliceInsertion) -> bool:
         """Whether the source was computed right where it is to be inserted."""
-        return self._slices.get(self[op.source]) == (self[op.dest], op.slice)
+        buffer = self[op.source]
+        while reshape := buffer.defined_by(Reshape):
+            buffer = reshape.source
+        return self._slices.get(buffer) == (self[op.dest], op.slice)
 
     def writable(self, b: Builder, op: Op, dest: Value, *, keeps_contents: bool = True) -> Value:
         """A buffer for `op` to update `dest` in."""

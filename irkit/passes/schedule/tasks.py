@@ -43,13 +43,13 @@ def even_tasks(op: linalg.Structured, granules: dict[int, int], threads: int) ->
     sizes = [0] * len(extents)
     for loop in reversed(granules):
         if budget < steps[loop]:
-            sizes[loop] = _near_divisor(steps[loop], budget) * granules[loop]
+            sizes[loop] = near_divisor(steps[loop], budget) * granules[loop]
         budget = max(budget // steps[loop], 1)
     if has_dynamic_batch(op):
         sizes[0] = 1
     return [Level(PARALLEL, tuple(sizes), tuple(granules))]
 
 
-def _near_divisor(count: int, most: int) -> int:
+def near_divisor(count: int, most: int) -> int:
     """Equal tiles need no remainder code, which is worth halving their size for."""
     return next((size for size in range(most, most // 2, -1) if count % size == 0), most)
