@@ -3,10 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from irkit.dialects import cf, conventions, func, memref, vector, views
-from irkit.ir import Block, MemRefType, Op, Value
+from irkit.dialects import cf, conventions, func, memref, nvgpu, vector, views
+from irkit.dialects.gpu import device, host, kernels, matrices
+from irkit.ir import Block, MemRefType, Op, Trait, Value
 
 _READERS = (memref.Load, memref.Dim, memref.Prefetch, vector.TransferRead, views.View, func.Call)
+_COPIES = (memref.Copy, host.Memcpy, nvgpu.AsyncCopy)
+_FUNCTIONS = (func.Func, kernels.Func)
+_COLLECTIVES = (
+    *(device.Barrier, device.Shuffle, device.SubgroupReduce, device.AllReduce),
+    *(matrices.Compute, nvgpu.LoadMatrix, nvgpu.MultiplyAdd),
+)
 
 
 @dataclass
@@ -15,27 +22,36 @@ class Summary:
 
     can_fail: bool = False
     uses_context: bool = False
+    synchronizes: bool = False  # it has an op that the threads of a GPU must reach together
     written: set[int] = field(default_factory=set)  # the positions of arguments that may change
     calls: list[func.Call] = field(default_factory=list)
     globals: set[str] = field(default_factory=set)  # those that the function itself names
 
 
 def summarize(module: Op, weights_in_context: bool = False) -> dict[str, Summary]:
-    """Summaries of the public functions and of those that they reach, if they have a body."""
-    defined = (op for op in module.children() if isinstance(op, func.Func) and op.body.blocks)
+    """Summaries of the public functions, or the kernels, and of all with a body that they reach."""
+    ops = module.children()
+    devices = {op.sym_name: summarize(op) for op in ops if isinstance(op, kernels.Module)}
+    defined = (op for op in ops if isinstance(op, _FUNCTIONS) and op.body.blocks)
     functions = {function.sym_name: function for function in defined}
     summaries: dict[str, Summary] = {}
-    pending = [name for name, function in functions.items() if function.is_public]
+    pending = [name for name, function in functions.items() if _is_root(function)]
     while pending:
         if (name := pending.pop()) in functions and name not in summaries:
-            summaries[name] = _summarize_body(functions[name], weights_in_context)
+            summaries[name] = _summarize_body(functions[name], devices, weights_in_context)
             pending += (call.callee for call in summaries[name].calls)
     while sum(_absorb_callees(summary, summaries) for summary in summaries.values()):
         pass
     return summaries
 
 
-def _summarize_body(function: func.Func, weights_in_context: bool) -> Summary:
+def _is_root(function: func.Func | kernels.Func) -> bool:
+    return function.is_public if isinstance(function, func.Func) else function.is_kernel
+
+
+def _summarize_body(
+    function: Op, devices: Mapping[str, Mapping[str, Summary]], weights_in_context: bool
+) -> Summary:
     summary = Summary()
     for op in function.walk():
         match op:
@@ -51,32 +67,40 @@ def _summarize_body(function: func.Func, weights_in_context: bool) -> Summary:
                 summary.can_fail = summary.uses_context = True
             case memref.Dealloc():
                 summary.uses_context = True
-        for buffer in _written_buffers(op):
+        summary.synchronizes |= isinstance(op, _COLLECTIVES)
+        for buffer in _written_buffers(op, devices):
             summary.written |= _argument_behind(buffer)
     return summary
 
 
-def _written_buffers(op: Op) -> Iterator[Value]:
+def _written_buffers(op: Op, devices: Mapping[str, Mapping[str, Summary]]) -> Iterator[Value]:
     """A buffer that is passed on, as by a yield, counts as written: we do not follow it."""
-    if isinstance(op, memref.Copy):
+    if isinstance(op, _COPIES):
         yield op.target
-    elif not isinstance(op, _READERS):
+    elif isinstance(op, host.LaunchFunc):
+        kernel = devices.get(op.kernel.name, {}).get(op.kernel.nested[0])
+        yield from (
+            each for i, each in enumerate(op.arguments) if not kernel or i in kernel.written
+        )
+    elif not isinstance(op, _READERS) and Trait.READS_MEMORY not in op.traits:
         yield from (value for value in op.operands if isinstance(value.type, MemRefType))
 
 
 def _argument_behind(buffer: Value) -> set[int]:
     root = memref.root_buffer(buffer)
-    is_argument = isinstance(root.owner, Block) and isinstance(root.owner.parent_op, func.Func)
+    is_argument = isinstance(root.owner, Block) and isinstance(root.owner.parent_op, _FUNCTIONS)
     return {root.index} if is_argument else set()
 
 
 def _absorb_callees(summary: Summary, summaries: Mapping[str, Summary]) -> bool:
     """Add what the callees are known to do. Returns whether that was news."""
-    before = summary.can_fail, summary.uses_context, len(summary.written)
+    before = summary.can_fail, summary.uses_context, summary.synchronizes, len(summary.written)
     for call in summary.calls:
         callee = summaries.get(call.callee, Summary())
         summary.can_fail |= callee.can_fail
         summary.uses_context |= callee.uses_context
+        summary.synchronizes |= callee.synchronizes
         for position in list(callee.written):
             summary.written |= _argument_behind(call.arguments[position])
-    return before != (summary.can_fail, summary.uses_context, len(summary.written))
+    after = summary.can_fail, summary.uses_context, summary.synchronizes, len(summary.written)
+    return before != after

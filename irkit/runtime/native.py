@@ -1,47 +1,21 @@
-"""Calling an entry point of the emitted C. The structures mirror `codegen/c/interface.h`."""
+"""Calling an entry point of the emitted C."""
 
 import ctypes
 import weakref
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_void_p
+from ctypes import c_int64, c_void_p
 from typing import Any
 
 import numpy as np
 
-from irkit.codegen import CSource, Parameter, Signature
+from irkit.codegen import CSource, Signature
 from irkit.codegen.c.timers import timer_name
-from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
 from irkit.runtime.callbacks import Callbacks
+from irkit.runtime.interface import Callback, Context, descriptors, known_sizes, raise_failure
 from irkit.runtime.library import load_library
 from irkit.runtime.memory import Allocation, Array, ResultPool, address_of, pack
-
-
-class _Tensor(ctypes.Structure):
-    _fields_ = (("data", c_void_p), ("rank", c_int64), ("sizes", POINTER(c_int64)))
-
-
-class _Error(ctypes.Structure):
-    _fields_ = (("status", c_int), ("message", c_char_p), ("node", c_char_p))
-
-
-_Callback = ctypes.CFUNCTYPE(c_bool, c_void_p, c_int64, POINTER(_Tensor), c_int64)
-
-
-class _Context(ctypes.Structure):
-    _fields_ = (
-        ("weights", POINTER(c_void_p)),
-        ("workspace", c_void_p),
-        ("allocate", c_void_p),
-        ("release", c_void_p),
-        ("allocator", c_void_p),
-        ("error", _Error),
-        ("blocks", c_void_p),
-        ("blocks_are_locked", c_bool),
-        ("callback", _Callback),
-        ("host", c_void_p),
-    )
 
 
 class Timer(ctypes.Structure):
@@ -60,24 +34,14 @@ class _Frame:
         release: Callable[[Any], None],
     ) -> None:
         self.workspace = Allocation(signature.workspace_bytes)
-        self.context = _Context(weights, self.workspace.address)
+        self.context = Context(weights, self.workspace.address)
         self.callbacks = Callbacks()
-        self.context.callback = _Callback(self.callbacks)
-        inputs, outputs = _descriptors(signature.inputs), _descriptors(signature.outputs)
+        self.context.callback = Callback(self.callbacks)
+        inputs, outputs = descriptors(signature.inputs), descriptors(signature.outputs)
         self.inputs, self.outputs = list(inputs), list(outputs)
         self.pointers = ctypes.byref(inputs), ctypes.byref(outputs), ctypes.byref(self.context)
         # Not at exit, when a daemon thread may still be in a call.
         weakref.finalize(self, release, self.pointers[-1]).atexit = False
-
-
-def _descriptors(parameters: Sequence[Parameter]) -> "ctypes.Array[_Tensor]":
-    shapes = [_known_sizes(parameter) for parameter in parameters]
-    tensors = (_Tensor(None, len(shape), (c_int64 * len(shape))(*shape)) for shape in shapes)
-    return (_Tensor * len(shapes))(*tensors)
-
-
-def _known_sizes(parameter: Parameter) -> tuple[int, ...]:
-    return tuple(size or 0 for size in parameter.shape or ())
 
 
 class NativeFunction:
@@ -103,7 +67,7 @@ class NativeFunction:
             if size is None
         ]
         self._results = [
-            (position, ResultPool(_known_sizes(output), dtype_of(output.element)))
+            (position, ResultPool(known_sizes(output), dtype_of(output.element)))
             for position, output in enumerate(signature.outputs)
             if not output.is_allocated
         ]
@@ -137,12 +101,7 @@ class NativeFunction:
             result, frame.outputs[position].data = pool.take()
             results.append(result)
         if self._entry_point(*frame.pointers):
-            if failure := frame.callbacks.failure:
-                frame.callbacks.failure = None
-                raise failure
-            error = frame.context.error
-            node = f" (at node '{error.node.decode()}')" if error.node else ""
-            raise ExecutionError(error.message.decode() + node)
+            raise_failure(frame.context, frame.callbacks)
         for position, dtype in self._allocated_results:
             output = frame.outputs[position]
             result = np.empty(output.sizes[: output.rank], dtype)

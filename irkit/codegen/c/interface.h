@@ -13,7 +13,8 @@ typedef enum {
   IRKIT_BAD_ARGUMENT = 1,
   IRKIT_CHECK_FAILED = 2,
   IRKIT_OUT_OF_MEMORY = 3,
-  IRKIT_CALLBACK_FAILED = 4
+  IRKIT_CALLBACK_FAILED = 4,
+  IRKIT_DEVICE_FAILED = 5
 } irkit_status;
 
 /* A dense row-major array. A scalar has rank 0, and a boolean takes one byte. */
@@ -52,6 +53,7 @@ typedef struct {
      with a `node` of -1 has one tensor, which gets the next of those results. */
   bool (*callback)(void *host, int64_t node, const irkit_tensor *tensors, int64_t count);
   void *host;
+  void *device; /* null at first; what CUDA code keeps from call to call */
 } irkit_context;
 
 static inline void irkit_free_block(irkit_context *context, irkit_block **link) {

@@ -13,13 +13,15 @@ from irkit.passes.target import target_of
 class Unit:
     """Everything here follows from symbol names and program order, so the C is reproducible."""
 
+    members: tuple[type[Op], ...] = (func.Func, memref.Global)
+
     def __init__(self, module: Op, embed_weights: bool) -> None:
         self.target = target_of(module)
         self.embeds_weights = embed_weights
         self.definitions = Definitions(self.target.vector_bytes)
         ops = module.children()
         for op in ops:
-            if not isinstance(op, func.Func | memref.Global):
+            if not isinstance(op, self.members):
                 raise op.error("cannot be emitted as C, which has only functions and globals")
         self.summaries = summarize(module, weights_in_context=not embed_weights)
         functions = (op for op in ops if isinstance(op, func.Func))
@@ -31,15 +33,15 @@ class Unit:
         self.weight_slots = {name: slot for slot, name in enumerate(self.weights)}
 
         self._taken: set[str] = set()
-        self.names = {name: self._claim("weight", name) for name in self.weights}
+        self.names = {name: self.claim("weight", name) for name in self.weights}
         self.entry_points: dict[str, str] = {}
         for name, function in self.functions.items():
             prefix = "kernel" if conventions.is_kernel(function) else "function"
-            self.names[name] = self._claim(prefix, name)
+            self.names[name] = self.claim(prefix, name)
             if function.is_public:
-                self.entry_points[name] = self._claim("irkit_run", name)
+                self.entry_points[name] = self.claim("irkit_run", name)
 
-    def _claim(self, prefix: str, symbol: str) -> str:
+    def claim(self, prefix: str, symbol: str) -> str:
         name = unique_name(identifier(prefix, symbol), self._taken)
         self._taken.add(name)
         return name

@@ -22,23 +22,28 @@ from irkit.codegen.c.lanes import convert
 from irkit.codegen.c.text import wrapped
 from irkit.codegen.c.types import CType, UnsupportedError, c_type
 from irkit.codegen.c.unit import Unit
-from irkit.dialects import arith, func
+from irkit.dialects import arith
 from irkit.dialects.halves import computes_with_halves
-from irkit.ir import Block, Expr, MemRefType, Op, Value
+from irkit.ir import Block, Expr, MemRefType, Op, Type, Value
 from irkit.ir.affine import variable
 
-Handler = TypeVar("Handler", bound="Callable[[Writer, Any], None]")
+Handler = TypeVar("Handler", bound=Callable[[Any, Any], None])
 
-_handlers: dict[type[Op], Callable[[Writer, Any], None]] = {}
 _LOCAL_NAME = re.compile(r"\b[a-z]+\d+\b")
 
 
-def emits(*classes: type[Op]) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        _handlers.update(dict.fromkeys(classes, handler))
-        return handler
+class Handlers(dict[type[Op], Callable[[Any, Any], None]]):
+    """The handler for each class of op. Calling the table gives a decorator that adds to it."""
 
-    return register
+    def __call__(self, *classes: type[Op]) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.update(dict.fromkeys(classes, handler))
+            return handler
+
+        return register
+
+
+emits = Handlers()
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,10 @@ class Escape:
 class Writer:
     """Holds the lines so far, and the C that stands for each value."""
 
-    def __init__(self, unit: Unit, function: func.Func) -> None:
+    language = "C"
+    handlers: Sequence[Handlers] = (emits,)  # the first that knows an op prints it
+
+    def __init__(self, unit: Unit, function: Op) -> None:
         self.unit, self.function, self.definitions = unit, function, unit.definitions
         self.buffers: dict[Value, Buffer] = {}
         self.escape = Escape("return false;")
@@ -79,6 +87,10 @@ class Writer:
 
     def type_of(self, value: Value) -> CType:
         return self._texts[value][1]
+
+    def held_type(self, type: Type) -> CType:
+        """The type of the variables that hold values of an IR type."""
+        return c_type(type)
 
     def operand(self, value: Value, type: CType) -> str:
         """The value as `type`, which differs from its own only for a mask of another width."""
@@ -100,11 +112,11 @@ class Writer:
 
     def bind(self, value: Value, text: str, type: CType | None = None) -> None:
         """Let a name or a literal stand for `value`."""
-        self._texts[value] = text, type or c_type(value.type)
+        self._texts[value] = text, type or self.held_type(value.type)
 
     def define(self, value: Value, expression: str, type: CType | None = None) -> None:
         """Compute `value` into a new variable."""
-        type = type or c_type(value.type)
+        type = type or self.held_type(value.type)
         self.bind(value, self.temporary(type, expression), type)
 
     def temporary(self, type: CType, expression: str) -> str:
@@ -131,7 +143,7 @@ class Writer:
     def parts_of(self, value: Value, is_constant: bool = False) -> list[str]:
         """What to put into the variables that `variables_for` names."""
         if not isinstance(value.type, MemRefType):
-            return [self.operand(value, c_type(value.type))]
+            return [self.operand(value, self.held_type(value.type))]
         buffer = self.buffers[value]
         cast = f"({buffer.element} *)" if buffer.is_constant and not is_constant else ""
         return [cast + buffer.pointer, *map(self.index_text, buffer.unknowns(value.type))]
@@ -197,11 +209,16 @@ class Writer:
     def emit_block(self, block: Block) -> Op:
         """Print all but the terminator, which is returned for the block's owner to handle."""
         for op in block.without_terminator():
-            with blaming(op):
-                if type(op) not in _handlers or computes_with_halves(op):
-                    raise UnsupportedError("it must be lowered first, as by 'lower-to-c'")
-                _handlers[type(op)](self, op)
+            with blaming(op, self.language):
+                self.emit(op)
         return block.terminator
+
+    def emit(self, op: Op) -> None:
+        handler = next((table[type(op)] for table in self.handlers if type(op) in table), None)
+        if not handler or computes_with_halves(op):
+            pipeline = f"lower-to-{self.language.lower()}"
+            raise UnsupportedError(f"it must be lowered first, as by '{pipeline}'")
+        handler(self, op)
 
     def finish(self, parameters: Sequence[Variable]) -> str:
         """The body, with a `(void)` for each variable that is never read."""
@@ -216,8 +233,8 @@ class Writer:
 
 
 @contextmanager
-def blaming(op: Op) -> Iterator[None]:
+def blaming(op: Op, language: str = "C") -> Iterator[None]:
     try:
         yield
     except UnsupportedError as reason:
-        raise op.error(f"cannot be emitted as C: {reason}") from None
+        raise op.error(f"cannot be emitted as {language}: {reason}") from None

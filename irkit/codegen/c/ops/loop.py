@@ -2,20 +2,20 @@
 
 from contextlib import ExitStack
 
-from irkit.codegen.c.types import UnsupportedError, c_type
+from irkit.codegen.c.types import INDEX, UnsupportedError, c_type
 from irkit.codegen.c.writer import Escape, Writer, emits
 from irkit.dialects import loop
 from irkit.ir import Value
+from irkit.ir.types import index
 
 
 def _counting(w: Writer, counter: Value, lower: Value, upper: Value, step: Value) -> str:
     """Counters are 64 bits wide, so that the last step past a narrower bound cannot overflow."""
-    name = w.fresh_name("k")
-    w.bind(
-        counter, name if c_type(counter.type).bits == 64 else f"(({c_type(counter.type)}){name})"
-    )
+    name, type = w.fresh_name("k"), w.held_type(counter.type)
+    wide = type if counter.type is index else INDEX
+    w.bind(counter, name if type == wide else f"(({type}){name})")
     advance = f"{name}++" if w[step] == "1" else f"{name} += {w[step]}"
-    return f"for (i64 {name} = {w[lower]}; {name} < {w[upper]}; {advance})"
+    return f"for ({wide} {name} = {w[lower]}; {name} < {w[upper]}; {advance})"
 
 
 def _counting_unsigned(w: Writer, counter: Value, lower: Value, upper: Value, step: Value) -> str:
@@ -26,10 +26,12 @@ def _counting_unsigned(w: Writer, counter: Value, lower: Value, upper: Value, st
 
 
 @emits(loop.For)
-def emit_for(w: Writer, op: loop.For) -> None:
+def emit_for(w: Writer, op: loop.For, pragma: str = "") -> None:
     counter, *carried = op.body.block.arguments
     variables = w.declare_mutable(carried, "acc", op.inits)
     counting = _counting_unsigned if op.unsigned else _counting
+    if pragma:
+        w.line(f"#pragma {pragma}")
     with w.braces(counting(w, counter, op.lower, op.upper, op.step)):
         w.assign(variables, w.emit_block(op.body.block).operands)
     w.alias(op.outputs, carried)

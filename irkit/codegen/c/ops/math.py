@@ -105,8 +105,8 @@ def emit_bit_count(w: Writer, op: math.IntegerUnary) -> None:
 def emit_power_of_integer(w: Writer, op: math.FPowI) -> None:
     """In double precision, since a float would round a large exponent to an even one."""
     _, (exponent,) = as_numbers(w, op.rhs)
-    powers = lanes.lane_by_lane(w.type_of(op.lhs), "pow({}, {})".format, w[op.lhs], exponent)
-    w.define(op.result, powers)
+    power = "pow((f64){}, (f64){})".format
+    w.define(op.result, lanes.lane_by_lane(w.type_of(op.lhs), power, w[op.lhs], exponent))
 
 
 @emits(math.IsNaN, math.IsInf, math.IsFinite, math.IsNormal)

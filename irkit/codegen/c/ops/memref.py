@@ -21,7 +21,7 @@ def address_at(w: Writer, buffer: Buffer, offset: Expr) -> str:
     return buffer.pointer if offset == 0 else f"&{element_at(w, buffer, offset)}"
 
 
-def _define_pointer(w: Writer, value: Value, shape: Buffer, address: str) -> None:
+def define_pointer(w: Writer, value: Value, shape: Buffer, address: str) -> None:
     name = w.fresh_name("p")
     w.declare(name, f"{shape.pointer_type}const {name} = {address};")
     w.buffers[value] = replace(shape, pointer=name)
@@ -32,7 +32,7 @@ def _mixed(w: Writer, static: Iterable[int], dynamic: Iterable[Value]) -> list[E
     return [w.index(next(holes)) if number == DYNAMIC else number for number in static]
 
 
-def _fresh_buffer(w: Writer, op: memref.Allocation) -> Buffer:
+def fresh_buffer(w: Writer, op: memref.Allocation) -> Buffer:
     type = memref.type_of(op.result)
     if type.layout:
         raise UnsupportedError("a fresh buffer must be dense")
@@ -41,22 +41,22 @@ def _fresh_buffer(w: Writer, op: memref.Allocation) -> Buffer:
 
 @emits(memref.Alloca)
 def emit_alloca(w: Writer, op: memref.Alloca) -> None:
-    buffer, name = _fresh_buffer(w, op), w.fresh_name("p")
+    buffer, name = fresh_buffer(w, op), w.fresh_name("p")
     if not isinstance(count := product(buffer.sizes), int):
         raise UnsupportedError("a buffer on the stack must have a static size")
     alignment = max(op.alignment or 0, 64)
     w.declare(name, f"_Alignas({alignment}) {buffer.element} {name}[{max(count, 1)}];")
     # Compilers warn of an array that is only written, unless it is reached through a pointer.
-    _define_pointer(w, op.result, buffer, name)
+    define_pointer(w, op.result, buffer, name)
 
 
 @emits(memref.Alloc)
 def emit_alloc(w: Writer, op: memref.Alloc) -> None:
     w.definitions.include("allocation.h")
-    buffer = _fresh_buffer(w, op)
+    buffer = fresh_buffer(w, op)
     sizes = [w.index_text(size) for size in buffer.sizes or (1,)]
     shape = f"{len(sizes)}, (const i64[]){{{', '.join(sizes)}}}"
-    _define_pointer(w, op.result, buffer, f"allocate(context, sizeof({buffer.element}), {shape})")
+    define_pointer(w, op.result, buffer, f"allocate(context, sizeof({buffer.element}), {shape})")
     pointer = w.buffers[op.result].pointer
     w.fail_if(f"!{pointer}")
 
@@ -75,7 +75,7 @@ def emit_get_global(w: Writer, op: memref.GetGlobal) -> None:
         address = f"({buffer.pointer_type}){w.unit.names[op.symbol]}"
     else:
         address = f"context->weights[{w.unit.weight_slots[op.symbol]}]"
-    _define_pointer(w, op.result, buffer, address)
+    define_pointer(w, op.result, buffer, address)
 
 
 @emits(memref.View)
@@ -83,7 +83,7 @@ def emit_view(w: Writer, op: memref.View) -> None:
     source = w.buffers[op.source]
     view = Buffer.of(memref.type_of(op.result), "", w.indices(op.sizes), source.is_constant)
     start = address_at(w, source, w.index(op.byte_shift))
-    _define_pointer(w, op.result, view, f"({view.pointer_type}){start}")
+    define_pointer(w, op.result, view, f"({view.pointer_type}){start}")
 
 
 @emits(memref.SubView)
@@ -95,7 +95,7 @@ def emit_subview(w: Writer, op: memref.SubView) -> None:
     strides = [source.strides[axis] * steps[axis] for axis in kept]
     view = source.viewed_as(memref.type_of(op.result), [sizes[axis] for axis in kept], strides)
     offset = source.offset(_mixed(w, op.static_offsets, op.offsets))
-    _define_pointer(w, op.result, view, address_at(w, source, offset))
+    define_pointer(w, op.result, view, address_at(w, source, offset))
 
 
 @emits(memref.Cast, memref.MemorySpaceCast)
@@ -118,14 +118,14 @@ def emit_reinterpret_cast(w: Writer, op: memref.ReinterpretCast) -> None:
     source, (offset,) = w.buffers[op.source], _mixed(w, op.static_offsets, op.offsets)
     sizes, strides = _mixed(w, op.static_sizes, op.sizes), _mixed(w, op.static_strides, op.strides)
     view = source.viewed_as(memref.type_of(op.result), sizes, strides)
-    _define_pointer(w, op.result, view, address_at(w, source, offset - _static_offset(op.source)))
+    define_pointer(w, op.result, view, address_at(w, source, offset - _static_offset(op.source)))
 
 
 @emits(memref.ExtractStridedMetadata)
 def emit_metadata(w: Writer, op: memref.ExtractStridedMetadata) -> None:
     source, offset = w.buffers[op.source], _static_offset(op.source)
     base, *numbers = op.parts
-    _define_pointer(w, base, replace(source, sizes=(), strides=()), address_at(w, source, -offset))
+    define_pointer(w, base, replace(source, sizes=(), strides=()), address_at(w, source, -offset))
     for value, number in zip(numbers, (offset, *source.sizes, *source.strides), strict=True):
         w.define(value, w.index_text(number))
 
@@ -196,7 +196,7 @@ def emit_copy(w: Writer, op: memref.Copy) -> None:
     source, target = w.buffers[op.source], writable(w, op.target)
     if 0 in source.sizes:
         return
-    outer, run = _contiguous_run(source.sizes, source.strides, target.strides)
+    outer, run = contiguous_run(source.sizes, source.strides, target.strides)
     with ExitStack() as loops:
         at: list[Expr] = [0] * len(source.sizes)
         for axis in (axis for axis in range(outer) if source.sizes[axis] != 1):
@@ -213,7 +213,7 @@ def emit_copy(w: Writer, op: memref.Copy) -> None:
             )
 
 
-def _contiguous_run(sizes: Sequence[Expr], *layouts: Sequence[Expr]) -> tuple[int, Expr]:
+def contiguous_run(sizes: Sequence[Expr], *layouts: Sequence[Expr]) -> tuple[int, Expr]:
     """How many outer axes need loops, and how many elements are consecutive within them."""
     run: Expr = 1
     for axis in reversed(range(len(sizes))):

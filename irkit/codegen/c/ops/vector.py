@@ -15,7 +15,7 @@ from irkit.ir.types import i1
 
 elementwise({vector.Fma: builtins.fma})
 
-_COMBINERS: dict[str, type[Op]] = {
+COMBINERS: dict[str, type[Op]] = {
     "minui": arith.MinUI,
     "minsi": arith.MinSI,
     "minnumf": arith.MinNumF,
@@ -30,7 +30,7 @@ _COMBINERS: dict[str, type[Op]] = {
     "add": arith.AddI,
     "mul": arith.MulI,
 }
-_FLOAT_COMBINERS = _COMBINERS | {"add": arith.AddF, "mul": arith.MulF}
+FLOAT_COMBINERS = COMBINERS | {"add": arith.AddF, "mul": arith.MulF}
 
 # The other kinds do not mind seeing a lane twice, so their spare lanes repeat the first.
 _IDENTITIES = {"add": -0.0, "xor": 0, "mul": 1}
@@ -101,7 +101,7 @@ def emit_bitcast(w: Writer, op: vector.Bitcast) -> None:
 @emits(vector.Reduction)
 def emit_reduction(w: Writer, op: vector.Reduction) -> None:
     c, type, element = w.definitions, w.type_of(op.vector), op.result.type
-    combine = formulas[(_FLOAT_COMBINERS if type.kind == "f" else _COMBINERS)[op.kind]]
+    combine = formulas[(FLOAT_COMBINERS if type.kind == "f" else COMBINERS)[op.kind]]
 
     def make() -> Macro:
         """Each step combines every lane with a partner half as far away as the last."""

@@ -1,0 +1,57 @@
+"""The structures of `codegen/c/interface.h`, as ctypes sees them."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_void_p
+from typing import NoReturn
+
+from irkit.codegen import Parameter
+from irkit.ir.diagnostics import ExecutionError
+from irkit.runtime.callbacks import Callbacks
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("rank", c_int64), ("sizes", POINTER(c_int64)))
+
+
+class Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char_p), ("node", c_char_p))
+
+
+Callback = ctypes.CFUNCTYPE(c_bool, c_void_p, c_int64, POINTER(Tensor), c_int64)
+
+
+class Context(ctypes.Structure):
+    _fields_ = (
+        ("weights", POINTER(c_void_p)),
+        ("workspace", c_void_p),
+        ("allocate", c_void_p),
+        ("release", c_void_p),
+        ("allocator", c_void_p),
+        ("error", Error),
+        ("blocks", c_void_p),
+        ("blocks_are_locked", c_bool),
+        ("callback", Callback),
+        ("host", c_void_p),
+        ("device", c_void_p),
+    )
+
+
+def descriptors(parameters: Sequence[Parameter]) -> "ctypes.Array[Tensor]":
+    shapes = [known_sizes(parameter) for parameter in parameters]
+    tensors = (Tensor(None, len(shape), (c_int64 * len(shape))(*shape)) for shape in shapes)
+    return (Tensor * len(shapes))(*tensors)
+
+
+def known_sizes(parameter: Parameter) -> tuple[int, ...]:
+    return tuple(size or 0 for size in parameter.shape or ())
+
+
+def raise_failure(context: Context, callbacks: Callbacks) -> NoReturn:
+    """Raise what made a call fail."""
+    if failure := callbacks.failure:
+        callbacks.failure = None
+        raise failure
+    error = context.error
+    node = f" (at node '{error.node.decode()}')" if error.node else ""
+    raise ExecutionError(error.message.decode() + node)
