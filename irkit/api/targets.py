@@ -6,7 +6,7 @@ from typing import Any
 
 from irkit.api.compiled import Compiled
 from irkit.api.options import Options
-from irkit.codegen import emit_c, signature_of
+from irkit.codegen import CSource, emit_c, signature_of
 from irkit.codegen.summaries import summarize
 from irkit.dialects import func
 from irkit.ir import CompileError, Op
@@ -19,7 +19,8 @@ from irkit.runtime import Arguments, NativeFunction
 from irkit.runtime.memory import Array
 
 
-def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
+def lower_to_c(module: Op, options: Options) -> CSource:
+    """Lower the module in place, and print it with its weights apart."""
     from irkit.passes.pipelines import LowerToC
 
     pipeline = LowerToC(
@@ -31,6 +32,11 @@ def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
     _lower(module, [pipeline], options)
     source = emit_c(module, embed_weights=False)
     _dump(options, "model.c", source.text)
+    return source
+
+
+def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
+    source = lower_to_c(module, options)
     symbol = next(symbol for symbol, each in source.entry_points.items() if each.name == entry)
     native = NativeFunction(source, symbol)
     return Compiled(native.signature, native, source.text)

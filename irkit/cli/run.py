@@ -4,6 +4,7 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,8 @@ import irkit
 from irkit.api.comparison import difference, median_seconds
 from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
+from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_output
-from irkit.cli.ir_flags import add_plugin_flags
-from irkit.cli.tf_flags import add_tf_flags, tf_arguments
 from irkit.codegen import Parameter
 from irkit.ir.elements import dtype_of
 from irkit.runtime.memory import Array
@@ -26,7 +26,7 @@ _SHOWN_ELEMENTS = 64
 
 def _flags() -> Flags:
     flags = Flags("irkit-run", __doc__)
-    flags.add_argument("model", help="an .mlir file, or a TensorFlow or Keras model")
+    add_compile_flags(flags)
     for name, help in (
         ("--input", "one array for each argument; default: random numbers"),
         ("--output", "where to save each result, in place of printing it"),
@@ -38,14 +38,6 @@ def _flags() -> Flags:
     flags.switch("--profile", "time each kernel, and compare it with the machine's limits")
     flags.switch("--fallback", "let TensorFlow run the ops that irkit cannot lower")
     flags.add_argument("--target", default="cpu", help="cpu (the default) or interpreter")
-    flags.add_argument("--function", help="which public function of an .mlir file to run")
-    flags.add_argument("--cpu", default="host", help="host, avx512, avx2, neon or generic")
-    flags.add_argument("--threads", type=int, default=0, help="default: all that the CPU has")
-    flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
-    flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
-    flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
-    add_plugin_flags(flags)
-    add_tf_flags(flags)
     return flags
 
 
@@ -54,18 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: Namespace) -> int:
-    selection = tf_arguments(flags)
-    selection["signature"] = flags.function or selection["signature"]
+    selection, options = selection_of(flags), replace(options_of(flags), profile=flags.profile)
     given = [_load(path) for path in flags.input or ()]
-    options = irkit.Options(
-        cpu=flags.cpu,
-        threads=flags.threads,
-        fast_math=flags.fast_math,
-        fold_scales=flags.fold_scales,
-        plugins=flags.plugins,
-        dump_directory=flags.dump_directory,
-        profile=flags.profile,
-    )
     if given and selection["shapes"] is None and not is_ir(flags.model):
         selection["shapes"] = [array.shape for array in given]
     compiled = irkit.compile(

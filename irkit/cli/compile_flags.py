@@ -1,0 +1,41 @@
+"""The flags that `irkit-run` and `irkit-compile` share: which model, and how to compile it."""
+
+from argparse import Namespace
+from typing import Any
+
+from irkit.api import Options
+from irkit.cli.command import Flags
+from irkit.cli.ir_flags import add_plugin_flags
+from irkit.cli.tf_flags import add_tf_flags, tf_arguments
+from irkit.passes.target import TARGETS
+
+
+def add_compile_flags(flags: Flags) -> None:
+    flags.add_argument("model", help="an .mlir file, or a TensorFlow or Keras model")
+    flags.add_argument("--function", help="which public function of an .mlir file")
+    flags.add_argument(
+        "--cpu", "--target-cpu", default="host", help=f"host (the default), {', '.join(TARGETS)}"
+    )
+    flags.add_argument("--threads", type=int, default=0, help="default: all that the CPU has")
+    flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
+    flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
+    flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
+    add_plugin_flags(flags)
+    add_tf_flags(flags)
+
+
+def selection_of(flags: Namespace) -> dict[str, Any]:
+    """The keyword arguments of `irkit.compile` that choose a part of the model."""
+    selection = tf_arguments(flags)
+    return selection | {"signature": flags.function or selection["signature"]}
+
+
+def options_of(flags: Namespace) -> Options:
+    return Options(
+        cpu=flags.cpu,
+        threads=flags.threads,
+        fast_math=flags.fast_math,
+        fold_scales=flags.fold_scales,
+        plugins=flags.plugins,
+        dump_directory=flags.dump_directory,
+    )
