@@ -12,7 +12,7 @@ class Options:
     """How to compile a model."""
 
     cpu: str = "host"
-    """The CPU to tune for: "host", "avx512", "avx2", "neon" or "generic"."""
+    """The CPU to tune for: "host", "avx512", "avx2", "neon", "generic" or "plain"."""
 
     threads: int = 0
     """How many threads the compiled code uses; 0 leaves that to the description of the CPU."""

@@ -17,6 +17,7 @@ _REQUIRED_FEATURES = {
     "avx2": {"avx2", "fma"},
     "neon": {"neon"},
     "generic": set(),
+    "plain": set(),
 }
 
 

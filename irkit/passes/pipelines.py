@@ -62,7 +62,7 @@ class LowerToC(Pipeline):
 
     anchor = Module.name
 
-    cpu: str = ""  # "host", "avx512", "avx2", "neon" or "generic"; by default, the module's or host
+    cpu: str = ""  # host, avx512, avx2, neon, generic or plain; by default, the module's or host
     threads: int = 0  # by default, as many as that CPU's description has
     fast_math: bool = False  # allow rewrites that change how results are rounded
     fold_scales: bool = True  # multiply constant scales into constant weights

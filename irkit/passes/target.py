@@ -12,6 +12,9 @@ from irkit.ir.types import byte_width
 TARGET = "irkit.target"
 """The module attribute that holds a `Target`."""
 
+PLAIN = "plain"
+"""The target for any C11 compiler: no vector types, and no other extension of the language."""
+
 KIB = 1024
 
 
@@ -40,6 +43,7 @@ TARGETS = {
         Target("avx2", 32, 16, 32 * KIB, 512 * KIB),
         Target("neon", 16, 32, 64 * KIB, 512 * KIB),
         Target("generic", 16, 16, 32 * KIB, 256 * KIB),
+        Target(PLAIN, 1, 16, 32 * KIB, 256 * KIB),
     )
 }
 

@@ -22,6 +22,7 @@ ISA_FLAGS = {
     "avx2": ("-mavx2", "-mfma"),
     "neon": (),
     "generic": (),
+    "plain": (),
 }
 
 OPENMP = "-fopenmp"

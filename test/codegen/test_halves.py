@@ -38,6 +38,7 @@ def assert_same(got, want):
         *(("gcc", "generic", lanes) for lanes in (0, 4, 8)),
         *(("gcc", "avx2", lanes) for lanes in (0, 1, 2, 3, 4, 8, 16)),
         ("gcc", "avx512", 16),
+        ("gcc", "plain", 0),
         ("clang", "avx2", 8),
     ],
 )

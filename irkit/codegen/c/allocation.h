@@ -1,12 +1,27 @@
 /* Arrays whose sizes are known only at run time come from blocks that the context keeps. In the
  * steady state a call so asks for no memory, and a call that fails has nothing to give back. */
 
-static void lock_blocks(irkit_context *context) {
-  while (__atomic_test_and_set(&context->blocks_are_locked, __ATOMIC_ACQUIRE)) continue;
-}
+#ifdef _OPENMP
+#define LOCK(flag) while (__atomic_test_and_set(&(flag), __ATOMIC_ACQUIRE)) continue
+#define UNLOCK(flag) __atomic_clear(&(flag), __ATOMIC_RELEASE)
+#else
+#define LOCK(flag) (void)(flag)
+#define UNLOCK(flag) (void)(flag)
+#endif
 
-static void unlock_blocks(irkit_context *context) {
-  __atomic_clear(&context->blocks_are_locked, __ATOMIC_RELEASE);
+#ifdef IRKIT_NO_HEAP
+#define HEAP_ALLOCATE(bytes) NULL
+#define HEAP_RELEASE(memory) (void)(memory)
+#else
+#define HEAP_ALLOCATE(bytes) aligned_alloc(64, bytes)
+#define HEAP_RELEASE(memory) free(memory)
+#endif
+
+static void free_block(irkit_context *context, irkit_block **link) {
+  irkit_block *block = *link;
+  *link = block->next;
+  if (context->release) context->release(context->allocator, block);
+  else HEAP_RELEASE(block);
 }
 
 /* The best fit of the idle blocks, or else a new block in place of one that is too small. */
@@ -19,9 +34,8 @@ static irkit_block *take_block(irkit_context *context, size_t bytes) {
     else if (!best || block->bytes < best->bytes) best = block;
   }
   if (!best) {
-    if (too_small) irkit_free_block(context, too_small);
-    best = context->allocate ? context->allocate(context->allocator, bytes)
-                             : aligned_alloc(64, bytes);
+    if (too_small) free_block(context, too_small);
+    best = context->allocate ? context->allocate(context->allocator, bytes) : HEAP_ALLOCATE(bytes);
     if (!best) return NULL;
     *best = (irkit_block){context->blocks, bytes, false};
     context->blocks = best;
@@ -34,13 +48,15 @@ static irkit_block *take_block(irkit_context *context, size_t bytes) {
 __attribute__((unused))
 static void *allocate(irkit_context *context, size_t bytes, int rank, const i64 *sizes) {
   bool fits = true;
-  for (int axis = 0; axis < rank; axis++)
-    fits = fits && sizes[axis] >= 0 && !__builtin_mul_overflow(bytes, sizes[axis], &bytes);
+  for (int axis = 0; axis < rank && fits; axis++) {
+    fits = sizes[axis] >= 0 && (bytes == 0 || (u64)sizes[axis] <= SIZE_MAX / bytes);
+    bytes *= (size_t)sizes[axis];
+  }
   irkit_block *block = NULL;
   if (fits && bytes < PTRDIFF_MAX - 128) {
-    lock_blocks(context);
+    LOCK(context->blocks_are_locked);
     block = take_block(context, (bytes + 127) / 64 * 64);
-    unlock_blocks(context);
+    UNLOCK(context->blocks_are_locked);
   }
   if (!block) record_failure(context, IRKIT_OUT_OF_MEMORY, "cannot allocate an array", NULL);
   return block ? (char *)block + 64 : NULL;
@@ -48,7 +64,7 @@ static void *allocate(irkit_context *context, size_t bytes, int rank, const i64 
 
 __attribute__((unused))
 static void release(irkit_context *context, const void *array) {
-  lock_blocks(context);
+  LOCK(context->blocks_are_locked);
   ((irkit_block *)((uintptr_t)array - 64))->is_in_use = false;
-  unlock_blocks(context);
+  UNLOCK(context->blocks_are_locked);
 }

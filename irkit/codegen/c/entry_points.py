@@ -57,12 +57,15 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
     lines += ["  return context->error.status;", "}", ""]
     lines += [f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};", ""]
     lines += [f"void {name}_release(irkit_context *context) {{"]
-    lines += ["  while (context->blocks) irkit_free_block(context, &context->blocks);", "}"]
-    lines += _initial_state(name, function) if unit.embeds_weights else ()
+    if "allocation.h" in unit.definitions.texts:
+        lines += ["  while (context->blocks) free_block(context, &context->blocks);", "}"]
+    else:  # then nothing may name the heap, which a small device does not have
+        lines += ["  (void)context;", "}"]
+    lines += _initial_state(unit, name, function) if unit.embeds_weights else ()
     return "\n".join(lines)
 
 
-def _initial_state(name: str, function: func.Func) -> list[str]:
+def _initial_state(unit: Unit, name: str, function: func.Func) -> list[str]:
     """Descriptors of what the first call takes for the variables that the function writes."""
     found = (each.as_dict().get(conventions.STATE) for each in function.arg_attrs)
     values = [value for value in found if isinstance(value, ElementsAttr)]
@@ -71,7 +74,7 @@ def _initial_state(name: str, function: func.Func) -> list[str]:
     lines, descriptors = [], []
     for position, value in enumerate(values):
         data, shape = f"{name}_state{position}", value.type.shape
-        lines += ["", emit_weight(data, value)]
+        lines += ["", emit_weight(data, value, unit.target)]
         sizes = f"(int64_t[]){{{', '.join(map(str, shape))}}}" if shape else "NULL"
         descriptors.append(f"  {{(void *){data}, {len(shape)}, {sizes}}},")
     head = f"const irkit_tensor {name}_initial_state[{len(values)}] = {{"

@@ -41,7 +41,8 @@ def widened(c: Definitions, half: Type, lanes: int, bits: str) -> str:
             "size": _if_below(c, words, "(half & 0x7fff)", 0x7C00, "finite", f"normal + {_REBIAS}"),
         }
         result = reinterpret("(size | (half & 0x8000) << 16)", words, single)
-        return Macro("x", _block(words, steps, result), _f16c(_WIDENINGS, single))
+        body = _block(c, "widen_f16", words.with_bits(16), single, steps, result)
+        return Macro("x", body, _f16c(c, _WIDENINGS, single))
 
     return c.macro(f"from_{half}", single, from_bf16 if half is bf16 else from_f16, bits)
 
@@ -55,7 +56,10 @@ def narrowed(c: Definitions, half: Type, type: CType, number: str) -> str:
     start = {"word": reinterpret("(x)", single, words), "size": "word & 0x7fffffff"}
 
     def finished(steps: dict[str, str]) -> str:
-        return _block(words, start | steps, convert("half", words, words.with_bits(16)))
+        bits = words.with_bits(16)
+        return _block(
+            c, f"narrow_{half}", single, bits, start | steps, convert("half", words, bits)
+        )
 
     def to_bf16() -> Macro:
         nearest = "word + 0x7fff + (word >> 16 & 1)"
@@ -75,7 +79,7 @@ def narrowed(c: Definitions, half: Type, type: CType, number: str) -> str:
             "any": _if_below(c, words, "size", 0x47800000, "finite", "other"),
             "half": "any | (word >> 16 & 0x8000)",
         }
-        return Macro("x", finished(steps), _f16c(_NARROWINGS, single))
+        return Macro("x", finished(steps), _f16c(c, _NARROWINGS, single))
 
     return c.macro(f"to_{half}", single, to_bf16 if half is bf16 else to_f16, number)
 
@@ -87,9 +91,17 @@ def _if_below(c: Definitions, words: CType, size: str, limit: int, true: str, fa
     return select(c, words, is_below, true, false)
 
 
-def _block(type: CType, steps: dict[str, str], result: str) -> str:
-    lines = [f"const {type} {name} = {text};" for name, text in steps.items()]
-    return " \\\n  ".join(["({", *lines, f"{result}; }})"])
+def _block(
+    c: Definitions, name: str, source: CType, target: CType, steps: dict[str, str], result: str
+) -> str:
+    """An expression of `x`. For a scalar it calls a function, which any C compiler accepts."""
+    words = CType("u", 32, source.lanes)
+    lines = [f"const {words} {step} = {text};" for step, text in steps.items()]
+    if source.lanes:
+        return " \\\n  ".join(["({", *lines, f"{result}; }})"])
+    head = f"__attribute__((unused))\nstatic inline {target} {name}({source} x) {{"
+    c.texts[name] = "\n  ".join([head, *lines, f"return {result};"]) + "\n}"
+    return f"{name}(x)"
 
 
 # By the number of lanes: the builtin, and a use of it. The narrowest takes eight halves.
@@ -107,8 +119,8 @@ _NARROWINGS = {
 }
 
 
-def _f16c(forms: dict[int, tuple[str, str]], single: CType) -> dict[str, str]:
-    if single.lanes == 1 or (lanes := single.padded_lanes) not in forms:
+def _f16c(c: Definitions, forms: dict[int, tuple[str, str]], single: CType) -> dict[str, str]:
+    if c.register_bytes < 16 or single.lanes == 1 or (lanes := single.padded_lanes) not in forms:
         return {}
     stem, use = forms[lanes]
     builtin, feature = f"__builtin_ia32_{stem}", "__AVX512F__" if lanes == 16 else "__F16C__"

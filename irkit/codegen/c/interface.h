@@ -1,20 +1,18 @@
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 
 #ifndef IRKIT_INTERFACE_VERSION
 #define IRKIT_INTERFACE_VERSION 1
 
 typedef enum {
   IRKIT_OK = 0,
-  IRKIT_BAD_ARGUMENT = 1,
-  IRKIT_CHECK_FAILED = 2,
-  IRKIT_OUT_OF_MEMORY = 3,
-  IRKIT_CALLBACK_FAILED = 4,
-  IRKIT_DEVICE_FAILED = 5
+  IRKIT_BAD_ARGUMENT = 1,    /* an array has the wrong shape, or something is missing */
+  IRKIT_CHECK_FAILED = 2,    /* the model refused its data, such as an index out of range */
+  IRKIT_OUT_OF_MEMORY = 3,   /* an array of run-time size could not be allocated */
+  IRKIT_CALLBACK_FAILED = 4, /* the host did not run a node that was left to it */
+  IRKIT_DEVICE_FAILED = 5,   /* CUDA reported an error */
+  IRKIT_BAD_WEIGHTS = 6      /* a file of weights is unreadable, damaged, or for other code */
 } irkit_status;
 
 /* A dense row-major array. A scalar has rank 0, and a boolean takes one byte. */
@@ -55,12 +53,5 @@ typedef struct {
   void *host;
   void *device; /* null at first; what CUDA code keeps from call to call */
 } irkit_context;
-
-static inline void irkit_free_block(irkit_context *context, irkit_block **link) {
-  irkit_block *block = *link;
-  *link = block->next;
-  if (context->release) context->release(context->allocator, block);
-  else free(block);
-}
 
 #endif

@@ -39,7 +39,7 @@ def by_registers(
     Builtins take one register, and GCC compares a vector that is wider than that lane by lane.
     """
     count = type.bytes // c.register_bytes
-    if count <= 1:
+    if count <= 1 or not type.lanes:
         return native(type, *operands)
     lanes = type.padded_lanes // count
 

@@ -1,13 +1,28 @@
-/* A product and a sum are rounded separately, unless the code asks for a fused multiply-add. */
-#ifdef __clang__
-#pragma STDC FP_CONTRACT OFF
-#else
-#pragma GCC optimize("fp-contract=off")
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "the weights are stored for a little-endian machine"
 #endif
 
+/* A product and a sum are rounded separately, unless the code asks for a fused multiply-add. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+
+#ifdef __GNUC__
 /* A program may compare things whose order the C compiler can foresee. */
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"
+#else
+/* These are hints, which other compilers do without. */
+#undef __attribute__
+#define __attribute__(attributes)
+#define __builtin_prefetch(...)
+#endif
 
 #ifndef __has_builtin
 #define __has_builtin(name) 0
@@ -31,11 +46,15 @@ typedef struct __attribute__((may_alias)) { f64 re, im; } c128;
 __attribute__((cold, unused))
 static irkit_status record_failure(irkit_context *context, irkit_status status,
                                    const char *message, const char *node) {
+#ifdef _OPENMP
   irkit_status expected = IRKIT_OK;
   if (__atomic_compare_exchange_n(&context->error.status, &expected, status, false,
                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     context->error.message = message;
     context->error.node = node;
   }
+#else
+  if (context->error.status == IRKIT_OK) context->error = (irkit_error){status, message, node};
+#endif
   return status;
 }

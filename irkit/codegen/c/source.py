@@ -44,7 +44,7 @@ def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
         header_text("prelude.h"),
         "\n".join(vector_typedefs("\n".join([*definitions, *functions]))),
         *definitions,
-        *(emit_weight(unit.names[name], contents) for name, contents in embedded.items()),
+        *(emit_weight(unit.names[name], data, unit.target) for name, data in embedded.items()),
         *functions,
         *entry_points,
     ]

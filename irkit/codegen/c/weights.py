@@ -1,17 +1,32 @@
 """Weights as part of the C file. Compilers read a string ten times as fast as float literals."""
 
 from irkit.ir.elements import ElementsAttr
+from irkit.passes.target import PLAIN, Target
 
-_BYTES_PER_LINE = 24
+_BYTES_PER_LINE, _WORDS_PER_LINE = 24, 4
 _ESCAPES = [f"\\{byte:03o}".encode() for byte in range(256)]
 
 
-def emit_weight(name: str, contents: ElementsAttr) -> str:
+def emit_weight(name: str, contents: ElementsAttr, target: Target) -> str:
+    data = contents.array.tobytes()
+    if target.isa == PLAIN:  # C11 does not promise strings of more than 4,095 characters
+        element, initializer = "uint64_t", _as_words(data)
+    else:
+        element, initializer = "char", _as_string(data)
+    return f"/* {contents.type} */\nstatic const _Alignas(64) {element} {name}[] ={initializer};"
+
+
+def _as_string(data: bytes) -> str:
     import numpy as np
 
-    data = np.frombuffer(contents.array.tobytes(), np.uint8)
-    escaped = np.array(_ESCAPES)[data].tobytes().decode()
+    escaped = np.array(_ESCAPES)[np.frombuffer(data, np.uint8)].tobytes().decode()
     width = 4 * _BYTES_PER_LINE
     lines = (escaped[start : start + width] for start in range(0, len(escaped), width))
-    body = '"\n  "'.join(lines)
-    return f'/* {contents.type} */\nstatic const _Alignas(64) char {name}[] =\n  "{body}";'
+    return '\n  "' + '"\n  "'.join(lines) + '"'
+
+
+def _as_words(data: bytes) -> str:
+    starts = range(0, max(len(data), 1), 8)
+    words = [f"{int.from_bytes(data[at : at + 8], 'little'):#018x}," for at in starts]
+    rows = (words[at : at + _WORDS_PER_LINE] for at in range(0, len(words), _WORDS_PER_LINE))
+    return " {\n  " + "\n  ".join(map(" ".join, rows)) + "\n}"

@@ -60,6 +60,8 @@ def _integer_power(c: Definitions, type: CType, base: str, exponent: str) -> str
 
 
 def _count_bits(template: str, c: Definitions, type: CType, operand: str) -> str:
+    c.include("bit_counts.h")
+
     def count(lane: str) -> str:
         return f"({template.format(x=f'({type.unsigned.element}){lane}', bits=type.bits)})"
 
@@ -80,9 +82,9 @@ elementwise(
         math.Trunc: partial(builtins.rounded, "trunc"),
         math.ClampF: _clamp,
         math.IPowI: _integer_power,
-        math.Ctlz: partial(_count_bits, "{x} ? __builtin_clzll({x}) - (64 - {bits}) : {bits}"),
-        math.Cttz: partial(_count_bits, "{x} ? __builtin_ctzll({x}) : {bits}"),
-        math.Ctpop: partial(_count_bits, "__builtin_popcountll({x})"),
+        math.Ctlz: partial(_count_bits, "{x} ? leading_zeros({x}) - (64 - {bits}) : {bits}"),
+        math.Cttz: partial(_count_bits, "{x} ? trailing_zeros({x}) : {bits}"),
+        math.Ctpop: partial(_count_bits, "count_ones({x})"),
         math.PowF: _libm("pow"),
         **{op: _libm(op.name.removeprefix("math.")) for op in _NAMED_AS_IN_LIBM},
     }
