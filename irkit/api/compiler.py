@@ -1,10 +1,12 @@
 """`irkit.compile`."""
 
+from __future__ import annotations
+
 import gc
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irkit.api import sources
 from irkit.api.compiled import Compiled
@@ -13,9 +15,12 @@ from irkit.api.options import Options
 from irkit.api.specialization import Build, compile_when_possible
 from irkit.api.state import compile_with_state
 from irkit.api.targets import TARGETS
-from irkit.ir import CompileError
+from irkit.ir import CompileError, Op
 from irkit.ir.diagnostics import suggestion
 from irkit.ir.plugins import load_plugin
+
+if TYPE_CHECKING:
+    from irkit.frontend.fallback import Fallback
 
 
 def compile(
@@ -43,6 +48,28 @@ def compile(
         fallback: Whether TensorFlow may run the ops that irkit cannot lower.
         options: All other flags.
     """
+    options = checked_options(target, options)
+    selection: dict[str, Any] = {
+        "inputs": inputs,
+        "shapes": shapes,
+        "outputs": outputs,
+        "tags": tags,
+    }
+    with collector_paused():
+        delegate = None
+        if fallback and not sources.is_ir(source):
+            from irkit.frontend.fallback import Fallback
+
+            selection["fallback"] = delegate = Fallback(source)
+        module, entry = sources.load(source, signature, **selection)
+        if delegate and delegate.tasks:
+            message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(delegate.ops)}"
+            warnings.warn(message, stacklevel=2)
+        return compile_module(module, entry, target, options, delegate)
+
+
+def checked_options(target: str, options: Options | None) -> Options:
+    """The options to compile with. Their plugins are loaded."""
     if target not in TARGETS:
         hint = suggestion(target, TARGETS) or f"; the choices are {', '.join(TARGETS)}"
         raise CompileError(f"the target '{target}' is not available{hint}")
@@ -51,25 +78,17 @@ def compile(
     options = options or Options()
     for plugin in options.plugins:  # first, since the source may use their ops
         load_plugin(plugin)
-    selection: dict[str, Any] = {
-        "inputs": inputs,
-        "shapes": shapes,
-        "outputs": outputs,
-        "tags": tags,
-    }
-    with _collector_paused():
-        delegate = None
-        if fallback and not sources.is_ir(source):
-            from irkit.frontend.fallback import Fallback
+    return options
 
-            selection["fallback"] = delegate = Fallback(source)
-        module, entry = sources.load(source, signature, **selection)
-        build = _builder(target, entry, options)
-        if delegate and delegate.tasks:
-            message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(delegate.ops)}"
-            warnings.warn(message, stacklevel=2)
-            build = with_fallback(build, entry, delegate)
-        return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, build))
+
+def compile_module(
+    module: Op, entry: str, target: str, options: Options, delegate: Fallback | None
+) -> Compiled:
+    """Compile a module that we may change. `delegate` answers its callbacks."""
+    build = _builder(target, entry, options)
+    if delegate and delegate.tasks:
+        build = with_fallback(build, entry, delegate)
+    return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, build))
 
 
 def _builder(target: str, entry: str, options: Options) -> Build:
@@ -77,7 +96,7 @@ def _builder(target: str, entry: str, options: Options) -> Build:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Each full collection would walk all of the IR and of TensorFlow, to free next to nothing."""
     was_enabled = gc.isenabled()
     gc.disable()

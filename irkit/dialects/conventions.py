@@ -13,11 +13,15 @@ DTYPE = "irkit.dtype"
 STATE = "irkit.state"
 """On the last arguments: the value for the first call. Later ones pass the last results back."""
 
+UPDATES = "irkit.updates"
+"""On a result: it is the new value of the variable that the argument at this position held."""
+
 UNSEEDED = "irkit.unseeded"
 """On an argument that is state: it sets random numbers, and is best started with random bits."""
 
 NODES = "irkit.nodes"
-"""On a kernel or a call of one: the graph nodes whose work it does."""
+"""On a kernel or a call of one: the graph nodes whose work it does. On the state of a random op,
+that op's node."""
 
 KERNEL = "irkit.kernel"
 """On a function made by `form-kernels`. It has no effects but its results, and is never inlined."""

@@ -13,8 +13,9 @@
     }
 
 Each variable that is written adds a last argument and a last result, which the caller passes to the
-next call. Branches and loops carry the variables that they write. Calls are not looked into:
-`inline` comes first.
+next call. A variable whose handle is an argument is the caller's: the argument becomes its value,
+and a write adds a result that is marked with `irkit.updates`. Branches and loops carry the
+variables that they write. Calls are not looked into: `inline` comes first.
 """
 
 from collections.abc import Sequence
@@ -32,11 +33,12 @@ from irkit.dialects.tf.state.variables import (
     Stateful,
     VarHandleOp,
     content_of,
+    content_type,
     is_handle,
     shaped_like,
 )
 from irkit.ir import Attribute, Block, Builder, Op, Region, Value
-from irkit.ir.attributes import StringAttr, UnitAttr
+from irkit.ir.attributes import IntegerAttr, StringAttr, UnitAttr, to_attribute
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -57,22 +59,42 @@ class PromoteVariables(Pass):
 
 
 def uses_state(root: Op) -> bool:
-    return any(isinstance(op, Stateful | Access | VarHandleOp) for op in root.walk())
+    return any(
+        isinstance(op, Stateful | Access | VarHandleOp)
+        or (isinstance(op, func.Func) and any(map(is_handle, op.function_type.inputs)))
+        for op in root.walk()
+    )
 
 
 def _promote(function: func.Func) -> None:
     _decompose(function)
-    variables, block = _gather_handles(function), function.body.block
-    written = _written(function)
+    passed = _pass_by_value(function)
+    variables = [op for op in _gather_handles(function) if op.resource not in passed]
+    block, written = function.body.block, set(_written(function))
     contents = {op.resource: _start(function, op, op.resource in written) for op in variables}
+    contents |= passed
     _thread(block, contents)
+    updated = [handle for handle in passed if handle in written]
     state = [op for op in variables if op.resource in written]
     results = [function.result_attributes(i) for i in range(len(block.terminator.operands))]
-    names = [{conventions.NAME: StringAttr(_name(op))} for op in state]
-    function.res_attrs = func.dictionaries([*results, *names])
-    _pass_on(block, contents, [op.resource for op in state])
+    results += ({conventions.UPDATES: IntegerAttr(passed[handle].index)} for handle in updated)
+    results += ({conventions.NAME: StringAttr(_name(op))} for op in state)
+    function.res_attrs = func.dictionaries(results)
+    _pass_on(block, contents, [*updated, *(op.resource for op in state)])
     function.update_type()
     erase_dead(function.walk()[1:])
+
+
+def _pass_by_value(function: func.Func) -> Contents:
+    """Let each argument that is a handle be the value of its variable, which gets a new handle."""
+    b = Builder(function.body.block, function.body.block.first, function.location)
+    passed: Contents = {}
+    for argument in function.arguments:
+        if is_handle(argument.type) and (content := content_type(argument.type)):
+            handle = b.value(VarHandleOp, resource=argument.type)
+            argument.replace_uses(handle)
+            argument.type, passed[handle] = content, argument
+    return passed
 
 
 def _decompose(function: func.Func) -> None:
@@ -135,6 +157,8 @@ def _start(function: func.Func, variable: VarHandleOp, is_written: bool) -> Valu
         conventions.NAME: StringAttr(_name(variable)),
         conventions.STATE: initial,
     }
+    if not variable.shared_name and variable.location.nodes:
+        attributes[conventions.NODES] = to_attribute(variable.location.nodes)
     if variable.is_unseeded:
         attributes[conventions.UNSEEDED] = UnitAttr()
     return function.add_argument(content_of(variable.resource), attributes)

@@ -9,9 +9,9 @@ func.func @no_value() -> tensor<f32> {
 
 // -----
 
-func.func @argument(%v: tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32> {
+func.func @argument(%v: tensor<!tf_type.resource>) -> tensor<f32> {
   // expected-error @below {{uses a variable that is not known until run time}}
-  %y = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
+  %y = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource>) -> tensor<f32>
   return %y : tensor<f32>
 }
 

@@ -70,3 +70,14 @@ func.func @random() -> tensor<5xf32> {
   %y = "tf.RandomUniform"(%shape) {seed = 1, seed2 = 2} : (tensor<1xi32>) -> tensor<5xf32>
   return %y : tensor<5xf32>
 }
+
+// A variable that is passed in is the caller's to keep. Only the written one adds a result.
+// CHECK-LABEL: func @passed(%arg0: tensor<2xf32>, %arg1: tensor<2xf32>)
+// CHECK-SAME: -> (tensor<2xf32> {irkit.updates = 1 : i64})
+// CHECK-NEXT: %[[NEW:.*]] = "tf.AddV2"(%arg1, %arg0)
+// CHECK-NEXT: return %[[NEW]] :
+func.func @passed(%step: !handle, %total: !handle) {
+  %x = "tf.ReadVariableOp"(%step) : (!handle) -> tensor<2xf32>
+  "tf.AssignAddVariableOp"(%total, %x) : (!handle, tensor<2xf32>) -> ()
+  return
+}
