@@ -1,0 +1,37 @@
+// Stands in for CUDA's compiler and runtime, so that a .cu file builds as C++17 and runs on the CPU:
+//
+//     c++ -std=c++17 -ffp-contract=off -include cuda_emulator.h -x c++ model.cu
+//
+// It is stricter than a GPU: what CUDA leaves undefined is an error here, or gives poison.
+// Blocks run one after another, and the threads of a block take turns on one thread of the host.
+#pragma once
+
+#define IRKIT_EMULATOR 1
+
+#include <math.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+// Hidden, so that each library in a process has a device of its own.
+#pragma GCC visibility push(hidden)
+#include "accesses.h"
+#include "allocations.h"
+#include "async_copies.h"
+#include "atomics.h"
+#include "barriers.h"
+#include "devices.h"
+#include "halves.h"
+#include "intrinsics.h"
+#include "launches.h"
+#include "settings.h"
+#include "streams.h"
+#include "tensor_cores.h"
+#include "warps.h"
+#pragma GCC visibility pop
