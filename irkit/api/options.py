@@ -23,6 +23,9 @@ class Options:
     fold_scales: bool = True
     """Multiply constant scales, such as a batch norm's, into constant weights."""
 
+    winograd: bool = True
+    """Convolve with constant float32 filters by Winograd's algorithm, where that is faster."""
+
     plugins: Sequence[str | os.PathLike[str]] = ()
     """Python files, modules or entry points to load. Their passes take their `PLACEMENTS`."""
 

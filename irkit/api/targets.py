@@ -28,6 +28,7 @@ def lower_to_c(module: Op, options: Options) -> CSource:
         threads=options.threads,
         fast_math=options.fast_math,
         fold_scales=options.fold_scales,
+        winograd=options.winograd,
     )
     _lower(module, [pipeline], options)
     source = emit_c(module, embed_weights=False)
@@ -69,7 +70,7 @@ TARGETS: dict[str, Callable[[Op, str, Options], Compiled]] = {
 def _lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
     placements = placements_of(map(load_plugin, options.plugins))
     if options.profile:
-        placements.append(Placement("time-kernels", before="select-schedule"))
+        placements.append(Placement("time-kernels", after="decompose-pad-and-concat"))
     # The built-in passes are tested with the verifier on; here it would double the time.
     manager = PassManager(passes, verify_each=False, placements=placements)
     if options.dump_directory is None:

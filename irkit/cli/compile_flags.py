@@ -19,6 +19,7 @@ def add_compile_flags(flags: Flags) -> None:
     flags.add_argument("--threads", type=int, default=0, help="default: all that the CPU has")
     flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
     flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
+    flags.switch("--winograd", "allow Winograd's convolution; default: true", default=True)
     flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
     add_plugin_flags(flags)
     add_tf_flags(flags)
@@ -36,6 +37,7 @@ def options_of(flags: Namespace) -> Options:
         threads=flags.threads,
         fast_math=flags.fast_math,
         fold_scales=flags.fold_scales,
+        winograd=flags.winograd,
         plugins=flags.plugins,
         dump_directory=flags.dump_directory,
     )

@@ -37,6 +37,7 @@ _MODULES = {
     "deduplicate-kernels": "kernels.deduplicate",
     "decompose-pad-and-concat": "kernels.decompose_pad_and_concat",
     "time-kernels": "kernels.time",
+    "convert-convolutions-to-winograd": "winograd.convert",
     "set-target": "schedule.set_target",
     "select-schedule": "schedule.select",
     "pack-constants": "schedule.pack_constants",

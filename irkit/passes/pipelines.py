@@ -66,13 +66,15 @@ class LowerToC(Pipeline):
     threads: int = 0  # by default, as many as that CPU's description has
     fast_math: bool = False  # allow rewrites that change how results are rounded
     fold_scales: bool = True  # multiply constant scales into constant weights
+    winograd: bool = True  # convolve with constant filters by Winograd's algorithm, where it pays
 
     def passes(self) -> Sequence[Pass]:
         names = [*_GRAPH, *_TIDYING]
         if self.fold_scales:
             names += ["tf-fold-batch-norm", "canonicalize"]
         names += [*_HANDWRITTEN, *_STRUCTURED, *_TIDYING]
-        names += [*_FUSION, *_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
+        names += [*_FUSION, *["convert-convolutions-to-winograd"] * self.winograd]
+        names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
         if self.fast_math:
             names += ["fast-math", "loop-invariant-code-motion"]
         names += ["approximate-math", "plan-memory", *_TIDYING]

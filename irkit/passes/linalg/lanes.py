@@ -6,7 +6,18 @@ from collections.abc import Mapping, Sequence
 
 from irkit.dialects import affine, arith, linalg, memref, tensor, vector
 from irkit.dialects.views import Slice
-from irkit.ir import AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Trait, Value, VectorType
+from irkit.ir import (
+    AffineMap,
+    Builder,
+    Expr,
+    MemRefType,
+    Op,
+    ShapedType,
+    Trait,
+    Type,
+    Value,
+    VectorType,
+)
 from irkit.ir.affine import Nonlinear, coefficient, dim, substitute, variable, variables
 from irkit.ir.types import ComplexType, element_of, index
 from irkit.passes.linalg.tiles import panel_index, slice_of
@@ -94,7 +105,13 @@ class LaneBuilder:
         self.b, self.written = b, written
         self._read: dict[Place, Value] = {}
         self._indices: dict[Expr, Value] = {}
+        self._constants: dict[tuple[float, Type], Value] = {}
         self._spread: dict[tuple[Value, int], Value] = {}
+
+    def constant(self, number: float, type: Type) -> Value:
+        if (number, type) not in self._constants:
+            self._constants[number, type] = arith.constant(self.b, number, type)
+        return self._constants[number, type]
 
     def spread(self, value: Value, lanes: int) -> Value:
         """`value` as a vector, unless there is only one lane."""

@@ -37,24 +37,28 @@ class _Read:
     within_block: Expr
 
 
-def _locate(read: vector.TransferRead) -> _Read | None:
+def _locate(read: vector.TransferRead) -> list[_Read]:
+    """The read's place in each of the blocks that have been cut out around it, smallest first."""
     views: list[memref.SubView] = []
     weights = read.base
     while view := weights.defined_by(memref.SubView):
         views.insert(0, view)
         weights = view.source
     if not views or not _is_large_constant(weights):
-        return None
+        return []
     steps = [(view.source, view.slice.offsets) for view in views]
     steps.append((read.base, tuple(map(affine.expr_of, read.indices))))
     if any(DYNAMIC in memref.type_of(source).strides for source, _ in steps):
-        return None
-    start, *inner = (
+        return []
+    moves = [
         sum(at * stride for at, stride in zip(offsets, memref.type_of(source).strides, strict=True))
         for source, offsets in steps
-    )
-    sizes = [_largest(size) for size in views[0].slice.sizes]
-    return _Read(weights, start, math.prod(sizes), sum(inner)) if all(sizes) else None
+    ]
+    return [
+        _Read(weights, sum(moves[:depth]), size, sum(moves[depth:]))
+        for depth, view in reversed(list(enumerate(views, 1)))
+        if (size := math.prod(map(_largest, view.slice.sizes)))
+    ]
 
 
 def _is_large_constant(value: Value) -> bool:
@@ -123,6 +127,7 @@ class PrefetchWeights(Pass):
         for reduction in root.walk(loop.For):
             reads = (op for op in reduction.body.block if isinstance(op, vector.TransferRead))
             for read in reads if reduction.inits else ():
-                if isinstance(read.base.type, MemRefType) and (place := _locate(read)):
-                    _prefetch_beside(read, place)
+                places = _locate(read) if isinstance(read.base.type, MemRefType) else []
+                if reused := [each for each in places if _passes_over_block(read, each)[1] > 1]:
+                    _prefetch_beside(read, reused[0])
                     break

@@ -11,16 +11,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from irkit.dialects import arith, conventions, func, linalg
+from irkit.dialects import linalg
 from irkit.dialects.builtin import Module
-from irkit.ir import AffineMap, Builder, Op, TensorType, Value
+from irkit.ir import AffineMap, Op, TensorType
 from irkit.ir.affine import ceildiv
-from irkit.ir.attributes import UnitAttr
 from irkit.ir.elements import ElementsAttr, elements
 from irkit.passes.schedule.attribute import Schedule, schedule_of
-from irkit.passes.schedule.vectors import constant_origin
+from irkit.passes.schedule.weights import Weights
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
 
 
 @dataclass(frozen=True)
@@ -74,49 +72,6 @@ def _packing(op: linalg.Structured, position: int, schedule: Schedule) -> Packin
     return Packing(source, outer, axis_of(schedule.lane_loop), inner, schedule.panel)
 
 
-class _Packer:
-    def __init__(self, module: Op) -> None:
-        self.calls: dict[str, list[func.Call]] = {}
-        for call in module.walk(func.Call):
-            self.calls.setdefault(call.callee, []).append(call)
-        self.packed: dict[tuple[ElementsAttr, Packing], ElementsAttr] = {}  # for shared weights
-
-    def pack(self, origin: Value, packing: Packing, user: Op) -> Value | None:
-        """The packed form of a constant, or a new argument for which every call passes that."""
-        if origin.defined_by(arith.Constant):
-            return self._constant(origin, packing, user)
-        kernel = user.enclosing(func.Func)
-        assert kernel
-        calls = self.calls.get(kernel.sym_name, [])
-        if kernel.is_public or not all(
-            c.operands[origin.index].defined_by(arith.Constant) for c in calls
-        ):
-            return None
-        for call in calls:
-            packed = self._constant(call.operands[origin.index], packing, call)
-            call.set_operands([*call.operands, packed])
-        return kernel.add_argument(packing.type, {conventions.CONSTANT: UnitAttr()})
-
-    def _constant(self, value: Value, packing: Packing, user: Op) -> Value:
-        constant = value.defined_by(arith.Constant)
-        weights = constant.value if constant else None
-        assert isinstance(weights, ElementsAttr)
-        if (weights, packing) not in self.packed:
-            self.packed[weights, packing] = packing.apply(weights)
-        return arith.materialize(Builder.before(user), self.packed[weights, packing])
-
-    def drop_unused_constants(self, kernel: func.Func) -> None:
-        attributes = [kernel.argument_attributes(a.index) for a in kernel.arguments]
-        for argument in reversed(kernel.arguments[:]):
-            if not argument.users and conventions.CONSTANT in attributes[argument.index]:
-                for call in self.calls.get(kernel.sym_name, []):
-                    call.set_operands(v for i, v in enumerate(call.operands) if i != argument.index)
-                del attributes[argument.index]
-                kernel.body.block.erase_argument(argument)
-        kernel.arg_attrs = func.dictionaries(attributes)
-        kernel.update_type()
-
-
 @register_pass("pack-constants")
 class PackConstants(Pass):
     """Rearrange at compile time the constant inputs that schedules ask to have in panels."""
@@ -124,20 +79,16 @@ class PackConstants(Pass):
     anchor = Module.name
 
     def run(self, root: Op) -> None:
-        packer = _Packer(root)
+        weights = Weights(root)
         for op in root.walk(linalg.Generic):
             schedule = schedule_of(op)
             if not schedule or (position := schedule.packed_input) is None:
                 continue
-            origin, packing = constant_origin(op.inputs[position]), _packing(op, position, schedule)
-            if origin and (packed := packer.pack(origin, packing, op)):
-                op.set_operand(position, packed)
+            if weights.values_of(op.inputs[position]):
+                packing = _packing(op, position, schedule)
+                op.set_operand(position, weights.rearranged(op.inputs[position], packing, op))
                 op.indexing_maps = tuple(
                     packing.map(map) if i == position else map for i, map in enumerate(op.maps)
                 )
                 replace(schedule, packed_input=None, panel=0).attach(op)
-        erase_dead(root.walk()[1:])
-        for kernel in root.walk(func.Func):
-            if conventions.is_kernel(kernel) and not kernel.is_public:
-                packer.drop_unused_constants(kernel)
-        erase_dead(root.walk(arith.Constant))
+        weights.drop_unused()

@@ -13,6 +13,7 @@ from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
 from irkit.passes.schedule.products import Product
 from irkit.passes.schedule.registers import choose_register_tile
 from irkit.passes.schedule.tasks import even_tasks
+from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import Target
 
 # An elementwise tile has up to this many vectors, and fewer if it would exceed this many ops.
@@ -80,7 +81,7 @@ def schedule_reduction(
     if panel_input is None:
         return replace(schedule, levels=(*even_tasks(op, granules, threads), registers))
 
-    is_constant = vectors.constant_origin(op.inputs[panel_input]) is not None
+    is_constant = constant_origin(op.inputs[panel_input]) is not None
     is_packed = vectors.can_pack(op, panel_input) and (
         is_constant or _is_worth_copying(op, panel_input, lane_loop)
     )

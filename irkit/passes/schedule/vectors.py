@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable
 
-from irkit.dialects import arith, conventions, func, linalg
-from irkit.dialects.views import Reshape
-from irkit.ir import Value
+from irkit.dialects import linalg
 from irkit.ir.affine import Dim, as_dim, coefficient, dims_in
 from irkit.ir.types import ComplexType, element_of, f32, index
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
+from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import Target
 
 # Copying an input into panels at run time pays once each element is used about this often.
@@ -45,16 +44,6 @@ def reuse(op: linalg.Structured, position: int) -> int:
     """For how many results each element of an input is needed."""
     extents = extents_assumed(op)
     return math.prod(extents[i] for i in op.parallel_loops if not depends_on(op, position, i))
-
-
-def constant_origin(value: Value) -> Value | None:
-    """The constant, or the kernel's constant argument, that `value` is or is a reshape of."""
-    while reshape := value.defined_by(Reshape):
-        value = reshape.source
-    kernel = None if value.defined_by(arith.Constant) else value.owner.parent_op
-    if isinstance(kernel, func.Func) and value.owner is kernel.body.block:
-        return value if conventions.CONSTANT in kernel.argument_attributes(value.index) else None
-    return value if value.defined_by(arith.Constant) else None
 
 
 def panel_input(op: linalg.Structured, lane_loop: int) -> int | None:

@@ -1,0 +1,1 @@
+"""Winograd's minimal filtering, which convolves with a fraction of the multiplications."""
