@@ -17,6 +17,8 @@ _MODULES = {
     "linalg-generalize-named-ops": "linalg.generalize_named_ops",
     "linalg-fold-unit-extent-dims": "linalg.fold_unit_extent_dims",
     "linalg-fuse-elementwise-ops": "linalg.fuse_elementwise_ops",
+    "linalg-fuse-siblings": "linalg.fuse_siblings",
+    "linalg-widen-rows": "linalg.widen_rows",
     "linalg-collapse-loops": "linalg.collapse_loops",
     "linalg-split-reduction": "linalg.split_reduction",
     "linalg-detensorize": "linalg.detensorize",

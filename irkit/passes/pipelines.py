@@ -37,13 +37,22 @@ _FUSION = (
     "canonicalize",
     "linalg-fuse-elementwise-ops",
     "canonicalize",
+    "linalg-fuse-siblings",
     "form-kernels",
     "deduplicate-kernels",
     "linalg-collapse-loops",
     "decompose-pad-and-concat",
 )
 
-_SCHEDULE = ("select-schedule", "pack-constants", "pack-operands")
+_CPU_OPTIONS = {"linalg-fuse-siblings": {"reductions": True}}
+
+_SCHEDULE = (
+    "linalg-widen-rows",
+    "linalg-split-reduction",
+    "select-schedule",
+    "pack-constants",
+    "pack-operands",
+)
 
 _TILES = ("linalg-tile", "linalg-vectorize")
 
@@ -78,4 +87,7 @@ class LowerToC(Pipeline):
         if self.fast_math:
             names += ["fast-math", "loop-invariant-code-motion"]
         names += ["approximate-math", "plan-memory", *_TIDYING]
-        return [SetTarget(self.cpu, self.threads), *(passes[name]() for name in names)]
+        return [
+            SetTarget(self.cpu, self.threads),
+            *(passes[name](**_CPU_OPTIONS.get(name, {})) for name in names),
+        ]

@@ -1,6 +1,6 @@
 """Deciding which ops share a kernel.
 
-A kernel has one result, that of its last op. It takes in a producer only if nothing outside needs
+A kernel has the results of its last op. It takes in a producer only if nothing outside needs
 the producer's result and none of its elements would be computed twice. There are three cases:
 
 - An elementwise op takes in one reduction, such as a convolution, and so becomes its epilogue.
@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irkit.dialects import linalg, tensor
-from irkit.ir import Effect, Op, Value, remark
+from irkit.ir import Block, Effect, Op, Value, remark
 from irkit.ir.affine import dims
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
@@ -53,8 +53,18 @@ def kernel_ending_in(last: Op) -> list[Op]:
     )
 
 
+def groups_in(block: Block) -> list[Group]:
+    """The groups that the structured ops of a block fall into, the last first."""
+    groups, taken = [], set[Op]()
+    for op in reversed(list(block)):
+        if isinstance(op, linalg.Structured) and op not in taken:
+            groups.append(group_ending_in(op))
+            taken.update(groups[-1].producers)
+    return groups
+
+
 def group_ending_in(root: linalg.Structured) -> Group:
-    if not can_be_kernel(root) or not _has_plain_result(root):
+    if not can_be_kernel(root) or not _has_plain_results(root):
         return Group(root)
     reduction = _reduction_under(root)
     if not reduction or _is_row_reduction(reduction):
@@ -69,7 +79,7 @@ def group_ending_in(root: linalg.Structured) -> Group:
 
 def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
     """The reduction with the most work of those that `op` can be the epilogue of."""
-    if op.reduction_loops or not _has_plain_result(op):
+    if op.reduction_loops or not _has_plain_results(op):
         return None
     candidates = []
     for value, map in zip(op.inputs, op.input_maps, strict=True):
@@ -132,7 +142,9 @@ def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
 def _private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
     """The op that makes `value`, if it is tileable and only the group reads its result."""
     producer = value.defined_by(linalg.Structured)
-    if not producer or not can_be_kernel(producer) or not _has_plain_result(producer):
+    if not producer or len(producer.results) > 1:
+        return None
+    if not can_be_kernel(producer) or not _has_plain_results(producer):
         return None
     if isinstance(producer, linalg.Fill):
         return None  # each kernel has a fill of its own
@@ -142,6 +154,8 @@ def _private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | 
     return producer if is_private and not is_updated and not is_gathered else None
 
 
-def _has_plain_result(op: linalg.Structured) -> bool:
-    """Whether `op` has one result, whose axes are its parallel loops in order."""
-    return len(op.results) == 1 and list(op.output_maps[0].positions or ()) == op.parallel_loops
+def _has_plain_results(op: linalg.Structured) -> bool:
+    """Whether the axes of each result are the parallel loops in order."""
+    return op.on_tensors and all(
+        list(map.positions or ()) == op.parallel_loops for map in op.output_maps
+    )

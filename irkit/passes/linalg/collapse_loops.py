@@ -43,10 +43,10 @@ def _seams(op: linalg.Generic, loop: int) -> list[Seam] | None:
         if len(axes) != 2 or access.indices[axes[0] : axes[0] + 2] != pair:
             return None
         seams.append((access.value, axes[0]))
-    return seams if all(map(_is_contiguous, seams)) else None
+    return seams if all(map(is_contiguous, seams)) else None
 
 
-def _is_contiguous(seam: Seam) -> bool:
+def is_contiguous(seam: Seam) -> bool:
     value, axis = seam
     if part := value.defined_by(tensor.ExtractSlice):
         box, whole = part.slice, part.source.shape

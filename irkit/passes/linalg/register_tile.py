@@ -5,6 +5,7 @@ from irkit.ir import Builder, Value
 from irkit.ir.types import element_of
 from irkit.passes.linalg.accumulation import Accumulation
 from irkit.passes.linalg.lanes import LaneBuilder, Place
+from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.unrolled_body import Span, Step, UnrolledBody
 from irkit.passes.schedule.attribute import Schedule
 
@@ -20,7 +21,7 @@ def build_register_tile(
     code = LaneBuilder(b, written)
     points = body.steps([Span(loop, 0, op.extents[loop]) for loop in op.parallel_loops])
     values = {point: _initial(code, body, point) for point in points}
-    if op.reduction_loops:
+    if op.reduction_loops and not has_elementwise_results(op):
         values = Accumulation(b, body, schedule.unroll, written).build(values)
     else:
         values = {point: body.update(code, point, Step(), values[point]) for point in points}

@@ -5,11 +5,11 @@ from irkit.ir import AffineMap
 
 
 def swept_map(op: linalg.Structured) -> AffineMap | None:
-    """The map of the first input that has an element for each point of the loops."""
+    """The map of the first result, or else input, that has an element for each point."""
     if any(map.positions is None for map in op.maps):
         return None
     read = (map for position, map in enumerate(op.input_maps) if op.reads(position))
-    return next((map for map in read if map.is_permutation), None)
+    return next((map for map in (*op.output_maps, *read) if map.is_permutation), None)
 
 
 def is_sweep(op: linalg.Structured) -> bool:
@@ -22,7 +22,7 @@ def is_sweep(op: linalg.Structured) -> bool:
         return False
     read = [map for position, map in enumerate(op.input_maps) if op.reads(position)]
     vectors = [m for m in read if not m.is_permutation and reduced & set(m.positions or ())]
-    return not (len(read) == 2 and vectors and op.parallel_loops)
+    return has_elementwise_results(op) or not (len(read) == 2 and vectors and op.parallel_loops)
 
 
 def sweeps_columns(op: linalg.Structured) -> bool:

@@ -20,6 +20,7 @@ from irkit.ir import DYNAMIC, Effect, Op, Value, remark
 from irkit.ir.affine import ceildiv
 from irkit.passes.linalg.lanes import Place, why_not_vectorizable
 from irkit.passes.linalg.register_tile import build_register_tile
+from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.tiles import is_plain_fill
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.vectors import lanes_for
@@ -35,7 +36,8 @@ def why_not_unrollable(op: linalg.Structured) -> str | None:
     if any(inner.regions or inner.effect is not Effect.NONE for inner in op.children()):
         return "its body has control flow or side effects"
     if any(
-        sorted(map.positions or ()) != op.parallel_loops or map.positions is None
+        map.positions is None
+        or not (map.is_permutation or sorted(map.positions) == op.parallel_loops)
         for map in op.output_maps
     ):
         return "an output is not indexed by the parallel loops alone"
@@ -51,6 +53,8 @@ def _why_not(op: linalg.Structured, schedule: Schedule) -> str | None:
         return "it is too large to unroll; tile it first"
     if reason := why_not_unrollable(op):
         return reason
+    if has_elementwise_results(op) and any(op.extents[loop] != 1 for loop in op.reduction_loops):
+        return "it writes results as it reduces; tile its reduction loops to 1 first"
     if schedule.lanes == 1:
         return None
     is_reorderable = all(linalg.find_reduction(op, i) for i in range(len(op.outputs)))

@@ -38,9 +38,8 @@ def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) ->
         return Schedule(tuple(even_tasks(op, granules, threads)))
 
     lanes = vectors.lanes_for([op], target)
-    count = min(max(ELEMENTWISE_OPS // len(op.children()), 1), ELEMENTWISE_VECTORS)
     across = _transposed_loop(op, lane_loop)
-    granules[lane_loop] = lanes * (count if across is None else 1)
+    granules[lane_loop] = lanes * (vectors_per_tile(op) if across is None else 1)
     sizes = tuple(granules.get(loop, 0) for loop in range(len(op.iterators)))
     if across is not None:
         # Each vector gathers from as many cache lines as it has lanes. Use those up first.
@@ -49,6 +48,10 @@ def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) ->
         order = [*(loop for loop in order if loop != across), across]
     levels = *even_tasks(op, granules, threads), Level(REGISTER, sizes, tuple(order))
     return Schedule(levels, lanes=lanes, lane_loop=lane_loop)
+
+
+def vectors_per_tile(op: linalg.Structured) -> int:
+    return min(max(ELEMENTWISE_OPS // len(op.children()), 1), ELEMENTWISE_VECTORS)
 
 
 def _transposed_loop(op: linalg.Structured, lane_loop: int) -> int | None:

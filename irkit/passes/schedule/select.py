@@ -16,19 +16,31 @@ from irkit.dialects import linalg
 from irkit.ir import Op, remark
 from irkit.passes.kernels.grouping import Group, group_ending_in
 from irkit.passes.linalg.lanes import why_not_vectorizable
+from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, SCHEDULE, Level, Schedule
+from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
 from irkit.passes.schedule.tasks import even_tasks, threads_for
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass
 
 
+def _reduction_schedule(
+    op: linalg.Structured, lanes: int, target: Target, threads: int
+) -> Schedule:
+    if has_column_schedule(op, lanes):
+        return schedule_columns(op, lanes, target, threads)
+    if has_elementwise_results(op):
+        return Schedule(tuple(even_tasks(op, dict.fromkeys(op.parallel_loops, 1), threads)))
+    return schedule_reduction(op, lanes, target, threads)
+
+
 def _schedule_with_epilogue(group: Group, target: Target, threads: int) -> None:
     """The epilogue takes over the levels of the reduction, and pulls the reduction into them."""
     root, (op,) = group.root, group.producers
-    schedule = schedule_reduction(op, vectors.lanes_for([root, op], target), target, threads)
+    schedule = _reduction_schedule(op, vectors.lanes_for([root, op], target), target, threads)
     read_at = root.input_maps[root.inputs.index(op.results[0])].positions or ()
     root_loop = dict(zip(op.parallel_loops, read_at, strict=True))
     own_loop = {outer: inner for inner, outer in root_loop.items()}
@@ -96,7 +108,7 @@ def _schedule_group(group: Group, target: Target) -> None:
     elif group.producers:
         _schedule_with_epilogue(group, target, threads)
     elif root.reduction_loops:
-        schedule = schedule_reduction(root, vectors.lanes_for([root], target), target, threads)
+        schedule = _reduction_schedule(root, vectors.lanes_for([root], target), target, threads)
         _attach_reduction(root, schedule, target)
     else:
         schedule_elementwise(root, target, threads).attach(root)
