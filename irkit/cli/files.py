@@ -3,7 +3,10 @@
 import os
 import stat
 import sys
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from irkit.cli.command import Flags
 from irkit.ir import CompileError
@@ -47,7 +50,7 @@ class Input:
 
 
 def write_output(path: str, content: str | bytes) -> None:
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    data = _encoded(content)
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         remaining = memoryview(data)
@@ -59,20 +62,40 @@ def write_output(path: str, content: str | bytes) -> None:
             with open(path, "wb") as stream:
                 stream.write(data)
         else:
-            _replace(os.path.realpath(path), data)
+            _replace({os.path.realpath(path): data})
     except OSError as error:
         raise CompileError(f"cannot write '{path}': {error.strerror}") from error
 
 
-def _replace(path: str, data: bytes) -> None:
-    """Readers see the old file or the whole new one, never a part."""
-    draft = os.path.join(os.path.dirname(path), f".irkit-{os.urandom(6).hex()}")
+def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Add files to a folder, or make it. If one cannot be written, all stays as it was."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    if blocked := [folder / name for name in files if (folder / name).is_dir()]:
+        raise CompileError(f"cannot write '{blocked[0]}': it is a directory")
     try:
-        with open(draft, "xb") as file:
-            file.write(data)
-        if os.path.exists(path):
-            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-        os.replace(draft, path)
-    finally:
-        if os.path.exists(draft):
-            os.unlink(draft)
+        folder.mkdir(parents=True, exist_ok=True)
+        _replace({os.path.realpath(folder / name): _encoded(files[name]) for name in files})
+    except OSError as error:
+        for path in missing:
+            with suppress(OSError):
+                path.rmdir()
+        reason = "it is not a directory" if isinstance(error, FileExistsError) else error.strerror
+        raise CompileError(f"cannot write to '{folder}': {reason}") from error
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
+def _replace(files: Mapping[str, bytes]) -> None:
+    """Readers see an old file or a whole new one, and none is new until all are written."""
+    drafts = {path: Path(path).with_name(f".irkit-{os.urandom(6).hex()}") for path in files}
+    with ExitStack() as cleanup:
+        for path, draft in drafts.items():
+            with open(draft, "xb") as file:
+                cleanup.callback(draft.unlink, missing_ok=True)
+                file.write(files[path])
+            if os.path.exists(path):
+                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+        for path, draft in drafts.items():
+            os.replace(draft, path)

@@ -26,6 +26,7 @@ class CSource:
     weights: tuple[ElementsAttr, ...] = field(repr=False)  # what `context->weights` points to
     uses_threads: bool
     timed_kernels: tuple[TimedKernel, ...] = ()
+    allocates: bool = False  # whether it has arrays of run-time size
 
 
 def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
@@ -55,6 +56,7 @@ def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
         () if embed_weights else tuple(unit.weights.values()),
         uses_threads="parallel.h" in unit.definitions.texts,
         timed_kernels=timed_kernels(unit),
+        allocates="allocation.h" in unit.definitions.texts,
     )
 
 

@@ -1,0 +1,62 @@
+"""Compiles a model into a C library that needs neither Python nor TensorFlow."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from irkit import deploy
+from irkit.api.export import compile_ahead
+from irkit.cli.command import Flags, run_command
+from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
+from irkit.cli.files import write_folder
+from irkit.deploy.model import GENERATED
+
+_LIBRARIES = {
+    "source": deploy.source_library,
+    "static": deploy.static_library,
+    "shared": deploy.shared_library,
+}
+
+
+def _flags() -> Flags:
+    flags = Flags("irkit-compile", __doc__)
+    flags.add_argument("-o", dest="output", required=True, metavar="DIR", help="where to write")
+    flags.add_argument("--name", default="model", help="of the files and functions; default: model")
+    flags.add_argument("--emit", choices=list(_LIBRARIES), default="source", help="default: source")
+    flags.add_argument(
+        "--weights", choices=["file", "embedded"], default="file", help="default: file"
+    )
+    add_compile_flags(flags)
+    return flags
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _compile(_flags().read(arguments)))
+
+
+def _compile(flags: Namespace) -> None:
+    model = compile_ahead(
+        flags.model,
+        flags.name,
+        options_of(flags),
+        embed_weights=flags.weights == "embedded",
+        **selection_of(flags),
+    )
+    folder, files = Path(flags.output), _LIBRARIES[flags.emit](model)
+    kept = [name for name in files if _is_the_users(folder / name, flags.name)]
+    write_folder(folder, {name: files[name] for name in files if name not in kept})
+    for name in kept:
+        print(f"warning: kept '{folder / name}', which irkit did not write", file=sys.stderr)
+
+
+def _is_the_users(path: Path, model_name: str) -> bool:
+    """A file named after the model was asked for. A Makefile or a main.c may be somebody's work."""
+    if path.stem in (model_name, f"lib{model_name}") or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return GENERATED.encode() not in file.readline()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,59 @@
+"""Running a C compiler on files of an export, for this machine or for another."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from irkit.deploy.build_files import model_flags
+from irkit.deploy.model import Files, Model
+from irkit.ir import CompileError
+from irkit.runtime.toolchain import OPENMP, Compiler, has_openmp
+
+# For each instruction set, how the triples of the compilers that can emit it begin.
+_MACHINES = {"avx512": ("x86_64",), "avx2": ("x86_64",), "neon": ("aarch64", "arm64")}
+
+_SHOWN_LINES = 20
+
+
+def compiler_for(isa: str) -> Compiler:
+    """The usual compiler if it builds for `isa`. If not, and `CC` is unset, a cross-compiler."""
+    compiler = Compiler.find()
+    machine = run([*compiler.command, "-dumpmachine"]) if isa in _MACHINES else None
+    if machine is None or machine.startswith(_MACHINES[isa]):
+        return compiler
+    cross = f"{_MACHINES[isa][0]}-linux-gnu-gcc"
+    if not os.environ.get("CC") and (path := shutil.which(cross)):
+        return Compiler((path,))
+    problem = f"'{compiler.command[0]}' builds for {machine}, which has no {isa}"
+    raise CompileError(f"{problem}; set CC to a compiler that does, such as {cross}")
+
+
+def compile_command(compiler: Compiler, models: Sequence[Model]) -> list[str]:
+    """The models are for one CPU."""
+    has_threads = any(model.source.uses_threads for model in models) and has_openmp(compiler)
+    return [*compiler.command, "-O2", *model_flags(models[0]), *[OPENMP] * has_threads]
+
+
+def build(files: Files, commands: Sequence[Sequence[str]], product: str) -> bytes:
+    """Run commands in a folder that holds the files, and read the one that they make."""
+    with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
+        for name, contents in files.items():
+            data = contents.encode() if isinstance(contents, str) else contents
+            Path(folder, name).write_bytes(data)
+        for command in commands:
+            run(command, folder)
+        return Path(folder, product).read_bytes()
+
+
+def run(command: Sequence[str], folder: str | None = None) -> str:
+    program = os.path.abspath(command[0]) if os.sep in command[0] else command[0]
+    done = subprocess.run(
+        [program, *command[1:]], cwd=folder, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        outcome = f"'{command[0]}' failed with status {done.returncode}"
+        raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+    return done.stdout.strip()

@@ -1,0 +1,152 @@
+"""NAME.h: the functions of a library, each declared under a comment that says how to call it."""
+
+from collections.abc import Iterator
+
+from irkit.codegen.c.definitions import header_text
+from irkit.codegen.c.text import comment, wrapped
+from irkit.deploy.model import GENERATED, Array, Model
+from irkit.ir.types import HALVES, ComplexType
+from irkit.passes.target import PLAIN
+
+
+def header(model: Model) -> str:
+    guard = model.macro("H_INCLUDED")
+    sections = [
+        f"/* {GENERATED}: the model {model.name}, for C and C++. */",
+        f"#ifndef {guard}\n#define {guard}",
+        header_text("interface.h"),
+        '#ifdef __cplusplus\nextern "C" {\n#endif',
+        *_sizes(model),
+        *(() if model.embeds_weights else _weights(model)),
+        *(_state(model) if model.variables else ()),
+        *_calls(model),
+        "#ifdef __cplusplus\n}\n#endif",
+        "#endif",
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def run_parameters(model: Model) -> list[tuple[str, str]]:
+    """The type and the name of each parameter of NAME_run."""
+    parameters = [("irkit_context *", "context")]
+    if not model.embeds_weights:
+        parameters.append((f"const {model.name}_weights *", "weights"))
+    if model.variables:
+        parameters.append((f"{model.name}_state *", "state"))
+    for array in model.inputs:
+        qualifier = "" if array.parameter.is_written else "const "
+        parameters.append((f"{qualifier}{array.c_type} *", array.identifier))
+        parameters += [("const int64_t *", array.shape_identifier)] * array.is_dynamic
+    for array in model.outputs:
+        parameters.append((f"{array.c_type} *{'*' * array.is_dynamic}", array.identifier))
+        parameters += [("int64_t *", array.shape_identifier)] * array.is_dynamic
+    return parameters
+
+
+def run_prototype(model: Model) -> str:
+    parameters = ", ".join(type + name for type, name in run_parameters(model))
+    return wrapped(f"irkit_status {model.name}_run({parameters})")
+
+
+def reset_prototype(model: Model) -> str:
+    weights = "" if model.embeds_weights else f", const {model.name}_weights *weights"
+    return wrapped(f"void {model.name}_reset({model.name}_state *state{weights})")
+
+
+def _documented(code: str, *paragraphs: str) -> str:
+    return "\n".join([*comment(*paragraphs), code])
+
+
+def _description(array: Array) -> str:
+    text, element = f'"{array.parameter.name}", {array.parameter}', array.parameter.element
+    if isinstance(element, ComplexType):
+        text += ", as real and imaginary parts in turn"
+    return text + ", as bits" * (element in HALVES) + ", changed" * array.parameter.is_written
+
+
+def _sizes(model: Model) -> Iterator[str]:
+    yield _documented(
+        f"#define {model.macro('WORKSPACE_BYTES')} {model.workspace_bytes}",
+        "The scratch memory of one call. It need not be cleared, or kept from call to call.",
+    )
+    for array in (*model.inputs, *model.outputs):
+        facts = {"RANK": len(array.shape), "SHAPE": array.sizes}
+        facts |= {} if array.is_dynamic else {"COUNT": array.count}
+        lines = (f"#define {model.macro(array.identifier, k)} {v}" for k, v in facts.items())
+        yield _documented("\n".join(lines), f"{array.identifier}: {_description(array)}")
+
+
+def _weights(model: Model) -> Iterator[str]:
+    name = model.name
+    yield _documented(
+        f"typedef struct {{\n"
+        f"  const char *problem; /* why the weights were refused, or null */\n"
+        f"  const void *file;\n"
+        f"  void *owned;\n"
+        f"  const void *arrays[{max(len(model.constants), 1)}];\n"
+        f"}} {name}_weights;",
+        f"The contents of {model.weights_file}. Calls only read them, so threads may share one.",
+    )
+    yield _documented(
+        f"irkit_status {name}_use_weights({name}_weights *weights,"
+        " const void *file, size_t bytes);",
+        "Uses a copy of the file that is in memory, aligned to 64 bytes, and stays there. Gives "
+        "IRKIT_BAD_WEIGHTS if that is damaged, or was written for other code.",
+    )
+    if model.isa != PLAIN:
+        yield _documented(
+            f"irkit_status {name}_load_weights({name}_weights *weights, const char *path);\n"
+            f"void {name}_free_weights({name}_weights *weights);",
+            "The same for a file on disk, which is read into the heap until it is freed.",
+        )
+
+
+def _state(model: Model) -> Iterator[str]:
+    fields = []
+    for each in model.variables:
+        hint = "; fill it with random bits to seed it" * each.is_unseeded
+        fields += comment(_description(each) + hint)
+        fields.append(f"{each.c_type} {each.identifier}[{max(each.count, 1)}];")
+    yield "\n  ".join(["typedef struct {", *fields]) + f"\n}} {model.name}_variables;"
+    yield _documented(
+        f"typedef struct {{\n  {model.name}_variables now, scratch;\n}} {model.name}_state;",
+        "All that a call leaves for the next. It holds no pointer, so `now` may be copied, saved "
+        "and changed at will. A call that fails leaves `now` as it was.",
+    )
+    yield _documented(f"{reset_prototype(model)};", "Gives the variables their initial values.")
+
+
+def _calls(model: Model) -> Iterator[str]:
+    yield _documented(f"{run_prototype(model)};", *_run_rules(model))
+    yield _documented(
+        f"void {model.name}_release(irkit_context *context);",
+        "Frees what calls have left in the context, but not the workspace. More calls may follow.",
+    )
+    yield _documented(
+        f"bool {model.name}_runs_here(void);",
+        f"Whether this machine has the instructions that {model.name}_run was built with.",
+    )
+
+
+def _run_rules(model: Model) -> Iterator[str]:
+    yield (
+        "Runs the model. Arrays are dense and row-major, and outputs overlap neither each other "
+        "nor the inputs. If the status is not IRKIT_OK, context->error says why."
+    )
+    yield (
+        f"Start from a context of zeros, and set its workspace to {model.macro('WORKSPACE_BYTES')} "
+        "bytes that are aligned to 64. Calls may run at once if each has a context"
+        f"{' and a state' * bool(model.variables)} of its own."
+    )
+    if any(array.is_dynamic for array in model.inputs):
+        yield "An input with open sizes (-1 above) is followed by its shape."
+    if any(array.is_dynamic for array in model.outputs):
+        yield (
+            "For an output with open sizes, the call sets a pointer and fills in the shape. That "
+            "memory is the context's, and lasts only until its next call begins."
+        )
+    if model.source.allocates:
+        default = "must be set" if model.isa == PLAIN else "default to the heap"
+        yield f"Arrays of run-time size come from context->allocate and release, which {default}."
+    else:
+        yield "Nothing is allocated."

@@ -1,0 +1,169 @@
+"""NAME.c: the emitted code, and after it the functions that NAME.h declares.
+
+What is written here is both C and C++, so that it can follow CUDA code too.
+"""
+
+from collections.abc import Iterator
+
+from irkit.codegen.c.text import wrapped
+from irkit.codegen.c.weights import emit_weight
+from irkit.deploy import weights_file
+from irkit.deploy.header import reset_prototype, run_parameters, run_prototype
+from irkit.deploy.model import Array, Model, braced, support_text
+from irkit.passes.target import PLAIN
+from irkit.runtime.toolchain import ISA_FLAGS
+
+_REFUSE = """\
+static irkit_status refuse(irkit_context *context, const char *message) {
+  const irkit_error error = {IRKIT_BAD_ARGUMENT, message, NULL};
+  if (context) context->error = error;
+  return error.status;
+}"""
+
+
+def implementation(model: Model) -> str:
+    title, _, code = model.source.text.partition("\n")
+    sections = [
+        "\n".join([title, *["#define IRKIT_NO_HEAP"] * (model.isa == PLAIN), code.rstrip()]),
+        f'#include "{model.name}.h"',
+        *(embedded_weights(model) if model.embeds_weights else _loading(model)),
+        *([_reset(model)] if model.variables else ()),
+        _REFUSE,
+        _function(run_prototype(model), *_run(model)),
+        _function(
+            f"void {model.name}_release(irkit_context *context)",
+            f"{model.entry_point}_release(context);",
+        ),
+        runs_here(model),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _function(head: str, *statements: str) -> str:
+    lines = (each if each.startswith("#") else wrapped(f"  {each}") for each in statements)
+    return "\n".join([f"{head} {{", *lines, "}"])
+
+
+def embedded_weights(model: Model) -> Iterator[str]:
+    """The definition of `weight_table`, after those of the arrays that it points to."""
+    names = [f"weight_{slot}" for slot in range(len(model.constants))]
+    for name, contents in zip(names, model.constants, strict=True):
+        yield emit_weight(name, contents, model.source.target)
+    yield wrapped(f"static const void *const weight_table[] = {braced(names)};")
+
+
+def runs_here(model: Model) -> str:
+    checks = [
+        line
+        for feature in (flag.removeprefix("-m") for flag in ISA_FLAGS[model.isa])
+        for line in (
+            f"#ifdef __{feature.upper()}__",
+            f'if (!__builtin_cpu_supports("{feature}")) return false;',
+            "#endif",
+        )
+    ]
+    return _function(f"bool {model.name}_runs_here(void)", *checks, "return true;")
+
+
+def _loading(model: Model) -> Iterator[str]:
+    name, (*offsets, size) = model.name, weights_file.offsets(model.constants)
+    yield support_text("weights_file.h")
+    yield _function(
+        f"irkit_status {name}_use_weights({name}_weights *weights, const void *file, size_t bytes)",
+        f"static const size_t offsets[] = {braced(offsets)};",
+        "memset(weights, 0, sizeof *weights);",
+        f'weights->problem = problem_of_weights(file, bytes, {size}, "{_fingerprint(model)}");',
+        "if (weights->problem) return IRKIT_BAD_WEIGHTS;",
+        "weights->file = file;",
+        "for (size_t slot = 0; slot < sizeof offsets / sizeof *offsets; slot++)",
+        "  weights->arrays[slot] = (const char *)file + offsets[slot];",
+        "return IRKIT_OK;",
+    )
+    if model.isa == PLAIN:
+        return
+    yield _function(
+        f"irkit_status {name}_load_weights({name}_weights *weights, const char *path)",
+        "memset(weights, 0, sizeof *weights);",
+        "size_t bytes = 0;",
+        "void *file = NULL;",
+        f"irkit_status status = read_weights(path, {size}, &file, &bytes, &weights->problem);",
+        f"if (status == IRKIT_OK) status = {name}_use_weights(weights, file, bytes);",
+        "if (status == IRKIT_OK) weights->owned = file;",
+        "else free(file);",
+        "return status;",
+    )
+    yield _function(
+        f"void {name}_free_weights({name}_weights *weights)",
+        "free(weights->owned);",
+        "memset(weights, 0, sizeof *weights);",
+    )
+
+
+def _fingerprint(model: Model) -> str:
+    return weights_file.fingerprint(model.source.text, model.constants).decode()
+
+
+def _table(model: Model) -> str:
+    return "weight_table" if model.embeds_weights else "weights->arrays"
+
+
+def _copy(array: Array, target: str, source: str) -> str:
+    size = f"{array.count} * sizeof({array.c_type})"
+    return f"memcpy({target}, {source}, {size});" if array.count else f"(void){target};"
+
+
+def _reset(model: Model) -> str:
+    copies = (
+        _copy(each, f"state->now.{each.identifier}", f"{_table(model)}[{each.slot}]")
+        for each in model.variables
+    )
+    return _function(reset_prototype(model), *copies)
+
+
+def _run(model: Model) -> Iterator[str]:
+    """Describe each array to the entry point, and deliver what that has left in the context."""
+    yield from _checks(model)
+    for array in (*model.inputs, *model.outputs, *model.variables):
+        if not array.is_dynamic:
+            yield f"int64_t {array.shape_identifier}[] = {array.sizes};"
+    inputs = [(array, array.identifier) for array in model.inputs]
+    inputs += [(each, f"state->now.{each.identifier}") for each in model.variables]
+    outputs = [(array, array.identifier) for array in model.outputs]
+    outputs += [(each, f"state->scratch.{each.identifier}") for each in model.variables]
+    yield from _descriptors("inputs", inputs)
+    yield from _descriptors("outputs", outputs)
+    yield f"context->weights = {_table(model)};"
+    yield f"if ({model.entry_point}(inputs, outputs, context)) return context->error.status;"
+    for position, array in enumerate((*model.outputs, *model.variables)):
+        result = f"outputs[{position}].data"
+        if array in model.variables:
+            yield _copy(array, f"state->now.{array.identifier}", result)
+        elif array.is_dynamic:
+            yield f"*{array.identifier} = ({array.c_type} *){result};"
+        elif array.parameter.is_allocated:
+            yield _copy(array, array.identifier, result)
+    yield "return IRKIT_OK;"
+
+
+def _checks(model: Model) -> Iterator[str]:
+    """The entry point checks the data that it is shown, of which an empty array need have none."""
+    shown = [*model.inputs, *(each for each in model.outputs if not each.parameter.is_allocated)]
+    left_to_it = {array.identifier for array in shown}
+    for _, name in run_parameters(model):
+        if name not in left_to_it:
+            yield f'if (!{name}) return refuse(context, "{name} is null");'
+    if not model.embeds_weights:
+        yield 'if (!weights->file) return refuse(context, "the weights are not loaded");'
+    yield "if ((uintptr_t)context->workspace % 64)"
+    yield '  return refuse(context, "the workspace is not aligned to 64 bytes");'
+
+
+def _descriptors(name: str, arrays: list[tuple[Array, str]]) -> Iterator[str]:
+    if not arrays:
+        yield f"irkit_tensor *{name} = NULL;"
+        return
+    yield f"irkit_tensor {name}[] = {{"
+    for array, data in arrays:
+        cast = "(int64_t *)" * array.is_dynamic
+        yield f"  {{(void *){data}, {len(array.shape)}, {cast}{array.shape_identifier}}},"
+    yield "};"

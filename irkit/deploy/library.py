@@ -1,0 +1,49 @@
+"""The files of a C library: as source with an example and build files, or already built."""
+
+from irkit.deploy import weights_file
+from irkit.deploy.build_files import cmake_lists, makefile
+from irkit.deploy.building import build, compile_command, compiler_for, run
+from irkit.deploy.example import example
+from irkit.deploy.header import header
+from irkit.deploy.implementation import implementation
+from irkit.deploy.model import Files, Model, support_text
+
+
+def source_library(model: Model) -> Files:
+    return {
+        **_code(model),
+        **_weights(model),
+        "main.c": example(model),
+        "example.h": support_text("example.h") + "\n",
+        "Makefile": makefile(model),
+        "CMakeLists.txt": cmake_lists(model),
+    }
+
+
+def static_library(model: Model) -> Files:
+    name, compiler = model.name, compiler_for(model.isa)
+    archiver = run([*compiler.command, "-print-prog-name=ar"])
+    compiling = [*compile_command(compiler, [model]), "-c", f"{name}.c"]
+    return _built(model, f"lib{name}.a", compiling, [archiver, "rcs", f"lib{name}.a", f"{name}.o"])
+
+
+def shared_library(model: Model) -> Files:
+    command, product = compile_command(compiler_for(model.isa), [model]), f"lib{model.name}.so"
+    command += ["-fPIC", "-shared", f"{model.name}.c", "-lm", "-o", product]
+    return _built(model, product, command)
+
+
+def _built(model: Model, product: str, *commands: list[str]) -> Files:
+    library = build(_code(model), commands, product)
+    return {f"{model.name}.h": header(model), product: library, **_weights(model)}
+
+
+def _code(model: Model) -> Files:
+    return {f"{model.name}.h": header(model), f"{model.name}.c": implementation(model)}
+
+
+def _weights(model: Model) -> Files:
+    if model.embeds_weights:
+        return {}
+    fingerprint = weights_file.fingerprint(model.source.text, model.constants)
+    return {model.weights_file: weights_file.contents(model.constants, fingerprint)}

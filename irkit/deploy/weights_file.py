@@ -1,0 +1,40 @@
+"""Writing NAME.weights, which `weights_file.h` reads. `docs/deployment.md` gives the format."""
+
+import hashlib
+import itertools
+import struct
+import zlib
+from collections.abc import Sequence
+
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.types import byte_width
+from irkit.passes.buffers.arena import aligned
+
+_MAGIC = b"IRKITWTS"
+_VERSION = 1
+
+# The header has the magic, the version and the checksum, and then the size and the fingerprint.
+_UNCHECKED, _CHECKED = struct.Struct("<8sII"), struct.Struct("<Q32s8x")
+
+
+def offsets(arrays: Sequence[ElementsAttr]) -> list[int]:
+    """Where each array begins, and last the size of the file."""
+    sizes = (aligned(each.type.size * byte_width(each.type.element)) for each in arrays)
+    return list(itertools.accumulate(sizes, initial=_UNCHECKED.size + _CHECKED.size))
+
+
+def fingerprint(code: str, arrays: Sequence[ElementsAttr]) -> bytes:
+    """Names the code that can use the arrays, and not their values: retraining need not change it.
+
+    All of the code counts, since it holds the scalars of the model and assumes packed layouts.
+    """
+    text = "\n".join([code, *(str(each.type) for each in arrays)])
+    return hashlib.sha256(text.encode()).hexdigest()[:32].encode()
+
+
+def contents(arrays: Sequence[ElementsAttr], fingerprint: bytes) -> bytes:
+    pieces = [_CHECKED.pack(offsets(arrays)[-1], fingerprint)]
+    for data in (each.array.tobytes() for each in arrays):
+        pieces += [data, bytes(aligned(len(data)) - len(data))]
+    checked = b"".join(pieces)
+    return _UNCHECKED.pack(_MAGIC, _VERSION, zlib.crc32(checked)) + checked
