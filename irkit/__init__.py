@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from irkit.ir.diagnostics import CompileError, Error, ExecutionError
 
 if TYPE_CHECKING:
-    from irkit.api import Compiled, Options, compile
+    from irkit.api import Compiled, Options, compile, load
 
-__all__ = ["CompileError", "Compiled", "Error", "ExecutionError", "Options", "compile"]
+__all__ = ["CompileError", "Compiled", "Error", "ExecutionError", "Options", "compile", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """What `irkit.compile` returns."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,21 +31,33 @@ class Compiled:
         """The size of the arena that holds a call's intermediate values."""
         self.source = source
         """The emitted code, or None under the interpreter."""
-        self._run = run
+        self.runner = run
+        """Takes a sequence of arguments and gives a list of results. Its type may change."""
 
     def __call__(self, *arguments: Any) -> Any:
         """One array, or a tuple if there are several results. They belong to the caller."""
-        results = self._run(arguments)
+        results = self.runner(arguments)
         return results[0] if len(results) == 1 else tuple(results)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the code, the weights and the present state to a file, for `irkit.load`."""
+        from irkit.api.saving import save
+
+        save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from irkit.api.saving import from_bytes, to_bytes
+
+        return from_bytes, (to_bytes(self),)
 
     def profile(self, *arguments: Any, seconds: float = 1.0) -> Profile:
         """Call repeatedly, and tell where the time goes. Needs `Options(profile=True)`."""
-        return measure(lambda: self._run(arguments), self._native_functions, seconds)
+        return measure(lambda: self.runner(arguments), self._native_functions, seconds)
 
     def _native_functions(self) -> list[NativeFunction]:
-        if isinstance(self._run, Wrapper):
-            return [each for inner in self._run.inner() for each in inner._native_functions()]
-        return [self._run] if isinstance(self._run, NativeFunction) else []
+        if isinstance(self.runner, Wrapper):
+            return [each for inner in self.runner.inner() for each in inner._native_functions()]
+        return [self.runner] if isinstance(self.runner, NativeFunction) else []
 
     def __repr__(self) -> str:
         inputs = ", ".join(f"{each.name}: {each}" for each in self.inputs)

@@ -6,15 +6,14 @@ import gc
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from irkit.api import sources
+from irkit.api import reuse, sources
 from irkit.api.compiled import Compiled
-from irkit.api.fallback import with_fallback
 from irkit.api.options import Options
-from irkit.api.specialization import Build, compile_when_possible
 from irkit.api.state import compile_with_state
-from irkit.api.targets import TARGETS
+from irkit.api.targets import TARGETS, TargetBuild
 from irkit.ir import CompileError, Op
 from irkit.ir.diagnostics import suggestion
 from irkit.ir.plugins import load_plugin
@@ -55,6 +54,10 @@ def compile(
         "outputs": outputs,
         "tags": tags,
     }
+    request = signature, fallback, *selection.values()
+    key = _key_of_files(source, request, options) if target == "cpu" else None
+    if compiled := reuse.find(key):
+        return compiled
     with collector_paused():
         delegate = None
         if fallback and not sources.is_ir(source):
@@ -65,7 +68,20 @@ def compile(
         if delegate and delegate.tasks:
             message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(delegate.ops)}"
             warnings.warn(message, stacklevel=2)
-        return compile_module(module, entry, target, options, delegate)
+        compiled = compile_module(module, entry, target, options, delegate, caches=not key)
+    # The key is made again because the files may have been written to meanwhile.
+    if key and reuse.is_machine_code(compiled) and key == _key_of_files(source, request, options):
+        reuse.keep(key, compiled)
+    return compiled
+
+
+def _key_of_files(source: Any, request: object, options: Options) -> str | None:
+    """A model on disk is found in the cache without being parsed, or TensorFlow being loaded."""
+    if not options.cache or not (files := sources.files_of(source)):
+        return None
+    digests = reuse.digest_of_files(files)
+    reader = None if sources.is_ir(source) else sources.tensorflow_identity()
+    return reuse.key_for((digests, request, reader), options) if digests else None
 
 
 def checked_options(target: str, options: Options | None) -> Options:
@@ -82,17 +98,27 @@ def checked_options(target: str, options: Options | None) -> Options:
 
 
 def compile_module(
-    module: Op, entry: str, target: str, options: Options, delegate: Fallback | None
+    module: Op,
+    entry: str,
+    target: str,
+    options: Options,
+    delegate: Fallback | None,
+    *,
+    caches: bool = True,
 ) -> Compiled:
-    """Compile a module that we may change. `delegate` answers its callbacks."""
-    build = _builder(target, entry, options)
+    """Compile a module that we may change. `delegate` answers its callbacks.
+
+    `caches` is false if the caller keeps the result in the cache under a key of its own.
+    """
+    # These load the tf dialect, which takes longer than finding most models in the cache.
+    from irkit.api.fallback import with_fallback
+    from irkit.api.specialization import Build, compile_when_possible
+
+    later: Build = TargetBuild(target, entry, options)
+    now: Build = later if caches else TargetBuild(target, entry, replace(options, cache=False))
     if delegate and delegate.tasks:
-        build = with_fallback(build, entry, delegate)
-    return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, build))
-
-
-def _builder(target: str, entry: str, options: Options) -> Build:
-    return lambda module: TARGETS[target](module, entry, options)
+        now = later = with_fallback(later, entry, delegate)
+    return compile_with_state(module, entry, lambda m: compile_when_possible(m, entry, now, later))
 
 
 @contextmanager

@@ -7,7 +7,6 @@ Then the interpreter serves the first call, and the shapes that it meets are com
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -24,6 +23,7 @@ from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.sizes import is_static
 from irkit.ir import DYNAMIC, Builder, Op, TensorType, Type
 from irkit.ir.types import UnrankedTensorType, element_of
+from irkit.runtime.locks import Lock
 from irkit.runtime.memory import Array
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def with_fallback(build: Build, entry: str, fallback: Fallback) -> Build:
 
 def _compile(module: Op, entry: str, fallback: Fallback, build: Build) -> Compiled:
     try:
-        hosted = _Hosted(module, fallback, build)
+        hosted = Hosted(module, fallback, build)
         return _like(hosted.compiled, entry, hosted)
     except Underspecified:
         results = (result for op in module.walk(Callback) for result in op.results)
@@ -48,7 +48,7 @@ def _compile(module: Op, entry: str, fallback: Fallback, build: Build) -> Compil
         if is_unranked or all(map(is_static, results)):
             raise
     interpret = functools.partial(for_interpreter, entry=entry, options=Options())
-    learning = _Learning(module, fallback, build, _Hosted(module, fallback, interpret))
+    learning = Learning(module, fallback, build, Hosted(module, fallback, interpret))
     return _like(learning.current.compiled, entry, learning)
 
 
@@ -57,7 +57,7 @@ def _like(model: Compiled, entry: str, run: Callable[[Sequence[Any]], list[Array
     return Compiled(signature, run, model.source)
 
 
-class _Hosted(Wrapper):
+class Hosted(Wrapper):
     """Calls compiled code with someone to answer its callbacks, and checks the answers."""
 
     def __init__(self, module: Op, fallback: Fallback, build: Build) -> None:
@@ -95,13 +95,13 @@ def _admits(type: Type, shape: Sequence[int]) -> bool:
     return type.rank == len(shape) and all(wanted in (DYNAMIC, size) for wanted, size in sizes)
 
 
-class _Learning(Wrapper):
+class Learning(Wrapper):
     """Interprets until every callback has run, and then compiles for the ranks that they gave."""
 
-    def __init__(self, module: Op, fallback: Fallback, build: Build, interpreted: _Hosted) -> None:
+    def __init__(self, module: Op, fallback: Fallback, build: Build, interpreted: Hosted) -> None:
         self._module, self._fallback, self._build = module, fallback, build
         self._unseen = {op.number for op in module.walk(Callback) if not _is_ranked(op)}
-        self._lock, self._has_learned = threading.Lock(), False
+        self._lock, self._has_learned = Lock(), False
         self.current = interpreted
 
     def inner(self) -> Sequence[Compiled]:
@@ -114,7 +114,7 @@ class _Learning(Wrapper):
                 self._has_learned = True
                 with suppress(Underspecified):  # it needs sizes too, which may vary
                     module = _with_ranks(self._module, self.current.shapes)
-                    self.current = _Hosted(module, self._fallback, self._build)
+                    self.current = Hosted(module, self._fallback, self._build)
         return results
 
 

@@ -35,6 +35,9 @@ class Options:
     profile: bool = False
     """Put a timer on each kernel, for `Compiled.profile`."""
 
+    cache: bool = True
+    """Reuse the whole result of an equal compilation. Without this, the passes always run."""
+
     def __post_init__(self) -> None:
         if isinstance(self.plugins, str | os.PathLike):
             raise CompileError(f"plugins must be a list, but is {self.plugins!r}")

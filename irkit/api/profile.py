@@ -97,10 +97,12 @@ def measure(
         times.append(time.perf_counter() - start)
         totals.append([(timer.calls, timer.nanoseconds) for _, timer in timers])
     medians = np.median(np.diff(totals, axis=0), axis=0).tolist()
-    used = [(k, *median) for (k, _), median in zip(timers, medians, strict=True) if median[0]]
-    limits = limits_of(functions()[0].target)
+    used = [(k, n, spent) for (k, _), (n, spent) in zip(timers, medians, strict=True) if n]
+    limits = limits_of(functions()[0].source.target)
     all_weights = int(sum(calls * (kernel.weight_bytes or 0) for kernel, calls, _ in used))
-    all_weights = min(all_weights, sum(function.weight_bytes for function in functions()))
+    all_weights = min(
+        all_weights, sum(w.nbytes for function in functions() for w in function.weights)
+    )
     kernels = [_judged(*each, limits, all_weights) for each in used]
     kernels.sort(key=lambda kernel: -kernel.seconds)
     return Profile(statistics.median(times), tuple(kernels), limits.operations_per_second)

@@ -1,5 +1,6 @@
 """Getting a module, and the function to call in it, from whatever the user passed."""
 
+import importlib.util
 import os
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,26 @@ from irkit.ir.diagnostics import suggestion
 def is_ir(source: Any) -> bool:
     is_path = isinstance(source, str | os.PathLike)
     return isinstance(source, Op) or (is_path and Path(source).suffix == ".mlir")
+
+
+def files_of(source: Any) -> list[Path]:
+    """The files that decide what `load` gives, or none if more than files do."""
+    if not isinstance(source, str | os.PathLike):
+        return []
+    if is_ir(source):
+        return [Path(source)]
+    from irkit.frontend.locating import files_of_model
+
+    return files_of_model(Path(source))
+
+
+def tensorflow_identity() -> tuple[str, int] | None:
+    """Changes when TensorFlow is upgraded, and takes no import to find out."""
+    try:
+        spec = importlib.util.find_spec("tensorflow")
+    except (ImportError, ValueError):
+        return None
+    return (spec.origin, os.stat(spec.origin).st_mtime_ns) if spec and spec.origin else None
 
 
 def load(source: Any, signature: str | None, **selection: Any) -> tuple[Op, str]:

@@ -6,7 +6,6 @@ values that an op needs, such as an axis that is fed, and only then the sizes.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -24,6 +23,7 @@ from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.symbols import symbols_of
 from irkit.ir.types import UnrankedTensorType, element_of
 from irkit.runtime import Arguments
+from irkit.runtime.locks import Lock
 from irkit.runtime.memory import Array
 
 Build: TypeAlias = Callable[[Op], Compiled]
@@ -33,7 +33,7 @@ Build: TypeAlias = Callable[[Op], Compiled]
 _MAX_FIXED_ELEMENTS = 64
 
 
-def compile_when_possible(module: Op, entry: str, build: Build) -> Compiled:
+def compile_when_possible(module: Op, entry: str, build: Build, later: Build) -> Compiled:
     """Compile now, or else at each call whose arguments differ in what lowering needs to know."""
     function = _function(module, entry)
     if not any(map(_may_be_fixed, function.arguments)):
@@ -42,7 +42,7 @@ def compile_when_possible(module: Op, entry: str, build: Build) -> Compiled:
         return build(module.clone())
     except Underspecified as need:
         fixed = _Fixed().widened(function, need)
-    return Compiled(signature_of(function), _Variants(module, entry, build, fixed), None)
+    return Variants(module, entry, later, fixed).as_compiled()
 
 
 def _function(module: Op, name: str) -> func.Func:
@@ -123,14 +123,18 @@ def _source_positions(values: Sequence[Value], entry: str) -> set[int]:
     return positions
 
 
-class _Variants(Wrapper):
+class Variants(Wrapper):
     """A function that is compiled once for each distinct thing that its calls fix."""
 
-    def __init__(self, module: Op, entry: str, build: Build, fixed: _Fixed) -> None:
-        self._module, self._entry, self._build, self._fixed = module, entry, build, fixed
-        self._arguments = Arguments(signature_of(_function(module, entry)))
+    def __init__(self, module: Op, entry: str, build: Build, fixed: _Fixed | None = None) -> None:
+        self.module, self._entry, self.build, self._fixed = module, entry, build, fixed or _Fixed()
+        self._signature = signature_of(_function(module, entry))
+        self._arguments = Arguments(self._signature)
         self._compiled: dict[Hashable, Compiled] = {}
-        self._lock = threading.Lock()
+        self._lock = Lock()
+
+    def as_compiled(self) -> Compiled:
+        return Compiled(self._signature, self, None)
 
     def inner(self) -> Sequence[Compiled]:
         return list(self._compiled.values())
@@ -148,11 +152,11 @@ class _Variants(Wrapper):
         with self._lock:
             fixed = self._fixed
             while (key := fixed.key(arrays)) not in self._compiled:
-                module = self._module.clone()
+                module = self.module.clone()
                 fixed.apply(_function(module, self._entry), arrays)
                 try:
-                    self._compiled[key] = self._build(module)
+                    self._compiled[key] = self.build(module)
                 except Underspecified as need:
-                    fixed = fixed.widened(_function(self._module, self._entry), need)
+                    fixed = fixed.widened(_function(self.module, self._entry), need)
             self._fixed = fixed
             return self._compiled[key]

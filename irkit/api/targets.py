@@ -1,15 +1,18 @@
 """What `irkit.compile` does with a module, for each target."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from irkit.api import reuse
 from irkit.api.compiled import Compiled
 from irkit.api.options import Options
 from irkit.codegen import CSource, emit_c, signature_of
 from irkit.codegen.summaries import summarize
 from irkit.dialects import func
 from irkit.ir import CompileError, Op
+from irkit.ir.digests import digest
 from irkit.ir.elements import MAX_INLINE_ELEMENTS
 from irkit.ir.plugins import load_plugin
 from irkit.ir.symbols import symbols_of
@@ -37,34 +40,60 @@ def lower_to_c(module: Op, options: Options) -> CSource:
 
 
 def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
+    key = reuse.key_for((digest(module), entry), options) if options.cache else None
+    if compiled := reuse.find(key):
+        return compiled
     source = lower_to_c(module, options)
     symbol = next(symbol for symbol, each in source.entry_points.items() if each.name == entry)
     native = NativeFunction(source, symbol)
-    return Compiled(native.signature, native, source.text)
+    compiled = Compiled(native.signature, native, source.text)
+    reuse.keep(key, compiled)
+    return compiled
 
 
 def for_interpreter(module: Op, entry: str, options: Options) -> Compiled:
-    from irkit.interpreter import run_function
-
     _lower(module, [], options)
-    function = symbols_of(module)[entry]
-    assert isinstance(function, func.Func)
-    signature = signature_of(function, summarize(module)[entry].written)
-    inputs = Arguments(signature)
+    return Interpreted(module, entry).as_compiled()
 
-    def run(arguments: Sequence[Any]) -> list[Array]:
-        arrays = inputs.as_arrays(arguments)
-        results = run_function(function, arrays)
-        inputs.write_back(arguments, arrays)
+
+class Interpreted:
+    """Runs a function of a module on NumPy."""
+
+    def __init__(self, module: Op, entry: str) -> None:
+        function = symbols_of(module)[entry]
+        assert isinstance(function, func.Func)
+        self.module, self.entry, self._function = module, entry, function
+        self._signature = signature_of(function, summarize(module)[entry].written)
+        self._arguments = Arguments(self._signature)
+
+    def as_compiled(self) -> Compiled:
+        return Compiled(self._signature, self, None)
+
+    def __call__(self, arguments: Sequence[Any]) -> list[Array]:
+        from irkit.interpreter import run_function
+
+        arrays = self._arguments.as_arrays(arguments)
+        results = run_function(self._function, arrays)
+        self._arguments.write_back(arguments, arrays)
         return results
-
-    return Compiled(signature, run, None)
 
 
 TARGETS: dict[str, Callable[[Op, str, Options], Compiled]] = {
     "cpu": for_cpu,
     "interpreter": for_interpreter,
 }
+
+
+@dataclass(frozen=True)
+class TargetBuild:
+    """Compiles a module, which it may change. Unlike a closure, it can be saved."""
+
+    target: str
+    entry: str
+    options: Options
+
+    def __call__(self, module: Op) -> Compiled:
+        return TARGETS[self.target](module, self.entry, self.options)
 
 
 def _lower(module: Op, passes: Sequence[Pass], options: Options) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zipfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -11,37 +10,19 @@ from typing import Any
 from irkit.frontend.checkpoints import attach_checkpoint
 from irkit.frontend.graph import Port
 from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.locating import graph_file, meta_graph_prefix, saved_model_prefix
 from irkit.frontend.model import Endpoint, Model, Signature
 from irkit.frontend.protos import Proto, shape_from
 from irkit.ir import CompileError
 from irkit.ir.location import FileLocation
 
-_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-
 
 def read_file(path: Path, tags: Collection[str] | None) -> Model:
     try:
-        path = _graph_file(path)
+        path = graph_file(path)
         return read_bytes(path.read_bytes(), tags, path)
     except OSError as error:
         raise CompileError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _graph_file(path: Path) -> Path:
-    """A checkpoint may also be named by its prefix, or by its folder if it is alone there."""
-    if not path.is_dir():
-        beside = Path(f"{path}.meta")
-        return beside if beside.exists() and not path.exists() else path
-    for name in _SAVED_MODEL_FILES:
-        if (path / name).exists():
-            return path / name
-    found = sorted(path.glob("*.meta"))
-    if len(found) > 1:
-        names = [each.name for each in found]
-        raise CompileError(f"{path} holds several checkpoints; choose one of {names}")
-    if not found:
-        raise CompileError(f"{path} is not a SavedModel: it has no saved_model.pb")
-    return found[0]
 
 
 def read_bytes(data: bytes, tags: Collection[str] | None, path: Path | None = None) -> Model:
@@ -55,10 +36,10 @@ def read_bytes(data: bytes, tags: Collection[str] | None, path: Path | None = No
         if (graph_def := parse(data, GraphDef())) and _is_graph(graph_def):
             return Model.of(graph_def)
         if (meta := parse(data, MetaGraphDef())) and _is_graph(meta.graph_def):
-            return _read_meta_graph(meta, path and path.with_suffix(""))
+            return _read_meta_graph(meta, path and meta_graph_prefix(path))
         saved = parse(data, SavedModel())
         if saved and any(_is_graph(meta.graph_def) for meta in saved.meta_graphs):
-            prefix = path and path.parent / "variables" / "variables"
+            prefix = path and saved_model_prefix(path)
             return _read_meta_graph(_tagged(saved.meta_graphs, tags), prefix)
     _report_text_error(data, GraphDef(), path)
     raise CompileError(
@@ -133,12 +114,6 @@ def _endpoints(infos: Proto) -> list[Endpoint]:
         Endpoint(key, Port.parse(info.name), shape_from(info.tensor_shape))
         for key, info in sorted(infos.items())
     ]
-
-
-def is_keras_file(path: Path) -> bool:
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return "config.json" in archive.namelist()
-    return False
 
 
 def load_keras_file(path: Path) -> Any:

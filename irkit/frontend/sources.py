@@ -8,6 +8,7 @@ from typing import Any
 
 from irkit.frontend import files, live
 from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.locating import is_keras_file
 from irkit.frontend.model import Model
 from irkit.frontend.protos import Shape
 from irkit.ir import CompileError
@@ -16,7 +17,7 @@ from irkit.ir import CompileError
 def read_source(source: Any, tags: Collection[str] | None, shapes: Sequence[Shape] | None) -> Model:
     tags = tags.split(",") if isinstance(tags, str) else tags
     if isinstance(source, str | os.PathLike):
-        if not files.is_keras_file(path := Path(source)):
+        if not is_keras_file(path := Path(source)):
             return files.read_file(path, tags)
         return live.read_keras_model(files.load_keras_file(path), shapes)
     if isinstance(source, bytes):

@@ -43,6 +43,10 @@ def load_plugin(name: str | os.PathLike[str]) -> Plugin:
     return plugin
 
 
+def loaded_plugins() -> list[Plugin]:
+    return list(_loaded.values())
+
+
 def load_installed_plugins() -> None:
     for name in _installed():
         load_plugin(name)

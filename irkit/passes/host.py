@@ -12,7 +12,7 @@ from pathlib import Path
 from irkit.passes.target import KIB, TARGETS, Target
 
 # From best to worst, with the features that the C compiler is told it may use for each.
-_REQUIRED_FEATURES = {
+REQUIRED_FEATURES = {
     "avx512": {"avx2", "fma", "avx512f", "avx512dq", "avx512bw", "avx512vl"},
     "avx2": {"avx2", "fma"},
     "neon": {"neon"},
@@ -37,8 +37,19 @@ def host_target() -> Target:
 @cache
 def host_isas() -> tuple[str, ...]:
     """The instruction sets that this machine can run, best first."""
-    features = _features()
-    return tuple(isa for isa, required in _REQUIRED_FEATURES.items() if required <= features)
+    return tuple(isa for isa, required in REQUIRED_FEATURES.items() if required <= host_features())
+
+
+@cache
+def host_features() -> frozenset[str]:
+    """What the system says that this CPU can do."""
+    if sys.platform == "darwin":
+        names = _sysctl("machdep.cpu.features", "machdep.cpu.leaf7_features").lower()
+    else:
+        lines = (line.partition(":") for line in _read(Path("/proc/cpuinfo")).splitlines())
+        names = next((names for key, _, names in lines if key.strip() in ("flags", "Features")), "")
+    features = frozenset(names.split()) - {"neon"}  # that of 32-bit ARM lacks much that we use
+    return features | {"neon"} if platform.machine().lower() in ("aarch64", "arm64") else features
 
 
 def cache_sizes(sysfs: Path) -> dict[int, int]:
@@ -59,15 +70,6 @@ def cpu_quota(cgroups: Path, membership: str) -> int | None:
     pairs = (limit.partition(" ")[::2] for limit in limits)
     quotas = [int(time) / int(period) for time, period in pairs if time.isdigit() and period]
     return math.ceil(min(quotas)) if quotas else None
-
-
-def _features() -> set[str]:
-    if platform.machine().lower() in ("aarch64", "arm64"):
-        return {"neon"}
-    if sys.platform == "darwin":
-        return set(_sysctl("machdep.cpu.features", "machdep.cpu.leaf7_features").lower().split())
-    lines = _read(Path("/proc/cpuinfo")).splitlines()
-    return set(next((line for line in lines if line.startswith("flags")), "").split())
 
 
 def _usable_threads() -> int:

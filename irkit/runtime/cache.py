@@ -1,25 +1,29 @@
-"""The folder of libraries that earlier runs have built.
+"""The folders of what earlier runs have built.
 
 An entry appears all at once, by a rename, and ends in a checksum, so processes need no lock to
-share the folder and a damaged file is rebuilt. Loading an entry runs it, so a folder that other
+share a folder and a damaged file is rebuilt. Loading an entry runs it, so a folder that other
 users can write to is not used.
 """
 
-import hashlib
 import os
 import stat
 import sys
-import tempfile
+import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-MAX_BYTES = 512 * 2**20
+from xxhash import xxh3_128_hexdigest
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+from irkit.runtime.files import DamagedError, read_checked, write_checked
+from irkit.runtime.memory import Array, Bytes
+
+# A library takes a few hundred kilobytes. A function holds its weights too.
+MAX_BYTES = {"libraries": 512 * 2**20, "functions": 2 * 2**30}
 
 
-def cache_key(*ingredients: str) -> str:
-    return hashlib.sha256("\0".join(ingredients).encode(errors="surrogateescape")).hexdigest()
+def cache_key(*ingredients: object) -> str:
+    return xxh3_128_hexdigest(ascii(ingredients).encode())
 
 
 def default_folder() -> Path:
@@ -30,38 +34,41 @@ def default_folder() -> Path:
 
 
 class Cache:
-    def __init__(self, root: Path, max_bytes: int = MAX_BYTES) -> None:
-        # The root may be shared with other programs, or be readable by all. This part is ours.
-        self.folder = root.absolute() / "libraries"
-        self.max_bytes = max_bytes
+    """The entries of one kind, which is a key of `MAX_BYTES`."""
 
-    def find(self, key: str) -> Path | None:
-        path = self.folder / f"{key}.so"
+    def __init__(self, kind: str) -> None:
+        # The root may be shared with other programs, or be readable by all. This part is ours.
+        self.root = default_folder().absolute()
+        self.folder, self.max_bytes = self.root / kind, MAX_BYTES[kind]
+
+    def path_of(self, key: str) -> Path:
+        return self.folder / key
+
+    def find(self, key: str) -> Array | None:
+        """The bytes of an entry, if it is there and whole."""
         try:
             self._check_private()
-            contents = path.read_bytes()
-        except OSError:
-            return None
-        if _checksum(contents[:-_CHECKSUM_BYTES]) != contents[-_CHECKSUM_BYTES:]:
+            contents = read_checked(self.path_of(key))
+        except (OSError, DamagedError):
             return None
         with suppress(OSError):
-            path.touch()  # for eviction
-        return path
+            os.utime(self.path_of(key))  # for eviction
+        return contents
 
-    def store(self, key: str, library: bytes) -> Path:
-        """Add an entry, or raise `OSError` and leave nothing behind."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._check_private()
-        self._evict(room=len(library))
-        path = self.folder / f"{key}.so"
-        descriptor, draft = tempfile.mkstemp(dir=self.folder, suffix=".part")
+    def store(self, key: str, pieces: Sequence[Bytes]) -> bool:
+        """Add an entry. If that fails, warn and leave nothing behind."""
+        if (size := sum(map(len, pieces))) > self.max_bytes:
+            return False
         try:
-            with open(descriptor, "wb") as file:
-                file.write(library + _checksum(library))
-            os.replace(draft, path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        return path
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._check_private()
+            self._evict(room=size)
+            write_checked(self.path_of(key), pieces, mode=0o600)
+        except OSError as error:
+            message = f"not caching in {self.root}: {error.strerror or error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            return False
+        return True
 
     def _check_private(self) -> None:
         status = self.folder.stat()
@@ -71,14 +78,10 @@ class Cache:
     def _evict(self, room: int) -> None:
         """Remove the files that have gone unused for longest. Others may be doing the same."""
         entries = []
-        for path in self.folder.iterdir():
+        for entry in os.scandir(self.folder):
             with suppress(FileNotFoundError):
-                entries.append((path.stat(), path))
+                entries.append((entry.stat(), entry.path))
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
             room += status.st_size
             if room > self.max_bytes:
-                path.unlink(missing_ok=True)
-
-
-def _checksum(contents: bytes) -> bytes:
-    return hashlib.sha256(contents).digest()
+                Path(path).unlink(missing_ok=True)

@@ -62,7 +62,7 @@ class Limits:
         sizes = {"VECTOR_BYTES": target.vector_bytes, "THREADS": target.threads, "CHAINS": _CHAINS}
         text = "".join(f"#define {name} {size}\n" for name, size in sizes.items()) + _PROBES
         self._target, self._bandwidths = target, dict[int, float]()
-        self._library = load_library(CSource(text, target, {}, (), target.threads > 1))
+        self._library = load_library(CSource(text, target, {}, (), target.threads > 1)).symbols
         seconds = _step_seconds(lambda steps: self._library.compute(steps, ctypes.c_float(0.5)))
         lanes = target.vector_bytes // ctypes.sizeof(ctypes.c_float)
         self.operations_per_second = 2 * _CHAINS * lanes * target.threads / seconds

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from irkit.ir.diagnostics import ExecutionError
 
 Array: TypeAlias = NDArray[Any]
+Bytes: TypeAlias = bytes | memoryview
 
 ALIGNMENT = 64  # a cache line, and the widest vector
 _HUGE_PAGE = 2 * 2**20
@@ -59,16 +60,16 @@ def address_of(array: Array) -> int:
     return array.ctypes.data
 
 
-def pack(arrays: Sequence[Array]) -> tuple[Allocation, list[int]]:
-    """Copy arrays into one allocation, and give the address of each."""
+def pack(arrays: Sequence[Array]) -> list[Array]:
+    """Copy arrays into one allocation, and give the bytes of each."""
     offsets = [0]
     for array in arrays:
         offsets.append(offsets[-1] + math.ceil(array.nbytes / ALIGNMENT) * ALIGNMENT)
-    memory = Allocation(offsets.pop())
-    for array, offset in zip(arrays, offsets, strict=True):
-        place = memory.bytes[offset : offset + array.nbytes]
+    memory = Allocation(offsets.pop()).bytes
+    places = [memory[at : at + array.nbytes] for array, at in zip(arrays, offsets, strict=True)]
+    for array, place in zip(arrays, places, strict=True):
         place.view(array.dtype).reshape(array.shape)[...] = array
-    return memory, [memory.address + offset for offset in offsets]
+    return places
 
 
 class ResultPool:

@@ -4,6 +4,7 @@ import ctypes
 import weakref
 from collections.abc import Callable, Sequence
 from ctypes import c_int64, c_void_p
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
 from irkit.runtime.callbacks import Callbacks
 from irkit.runtime.interface import Callback, Context, descriptors, known_sizes, raise_failure
-from irkit.runtime.library import load_library
+from irkit.runtime.library import Library, load_library
 from irkit.runtime.memory import Allocation, Array, ResultPool, address_of, pack
 
 
@@ -47,18 +48,25 @@ class _Frame:
 class NativeFunction:
     """An entry point, loaded with its weights. Any number of threads may call it at once."""
 
-    def __init__(self, source: CSource, symbol: str) -> None:
+    def __init__(
+        self,
+        source: CSource,
+        symbol: str,
+        library: Library | None = None,
+        weights: Sequence[Array] = (),
+    ) -> None:
+        """Builds the source and copies its weights, unless a saved function brings both."""
+        library = library or load_library(source)
+        self.weights = weights or pack([weight.array for weight in source.weights])
+        self.source, self.symbol, self.code = replace(source, weights=()), symbol, library.code
         self.signature = signature = source.entry_points[symbol]
-        library = load_library(source)
-        self._entry_point, self._release = library[symbol], library[f"{symbol}_release"]
-        self.target = source.target
         self.timers = {
-            kernel: Timer.in_dll(library, timer_name(kernel.name))
+            kernel: Timer.in_dll(library.symbols, timer_name(kernel.name))
             for kernel in source.timed_kernels
         }
-        self._weights, addresses = pack([weight.array for weight in source.weights])
-        self._weight_table = (c_void_p * len(addresses))(*addresses)
-        self.weight_bytes = self._weights.bytes.size
+        self._entry_point = library.symbols[symbol]
+        self._release = library.symbols[f"{symbol}_release"]
+        self._weight_table = (c_void_p * len(self.weights))(*map(address_of, self.weights))
         self._arguments = Arguments(signature)
         self._dynamic_sizes = [
             (position, axis)

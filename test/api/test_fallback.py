@@ -1,5 +1,6 @@
 """With `fallback=True`, TensorFlow runs what irkit cannot, but never a file's code or file ops."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -126,3 +127,9 @@ def test_a_file_may_not_run_code_or_touch_files(op, tmp_path):
     with pytest.raises(irkit.CompileError, match=f"(?s)may not run.*{op}"):
         irkit.compile(_saved(function, tmp_path / "model.pb"), fallback=True)
     assert not (tmp_path / "note").exists()
+
+
+def test_a_function_with_fallback_says_why_it_does_not_pickle():
+    function = traced(lambda x: tf.strings.to_number(tf.strings.as_string(x)), X)
+    with pytest.raises(irkit.CompileError, match="TensorFlow runs some of its ops"):
+        pickle.dumps(compiled(function, "interpreter"))

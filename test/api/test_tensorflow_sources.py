@@ -1,5 +1,7 @@
 """`irkit.compile` and `irkit-run` on TensorFlow's objects and files."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -39,3 +41,16 @@ def test_run_checks_a_saved_model_against_tensorflow(tmp_path, capsys):
     assert "y: f32[5, 3]" in output and "check y: ok" in output and "TensorFlow: " in output
     assert run.main([folder, "--target=interpreter"]) == 1
     assert "give --input or --tf-input-shapes" in capsys.readouterr().err
+
+
+def test_a_saved_model_is_found_in_the_cache_until_its_checkpoint_changes(tmp_path, monkeypatch):
+    layer, x = Layer(), np.ones((1, 4), np.float32)
+    for folder in "old", "new":
+        tf.saved_model.save(layer, str(tmp_path / folder), signatures=layer.serve)
+        layer.weights.assign(tf.ones([4, 3]))
+    assert irkit.compile(tmp_path / "old")(x).tolist() == [[0, 0, 2]]
+    with monkeypatch.context() as patch:
+        patch.delattr("irkit.api.sources.load")
+        assert irkit.compile(tmp_path / "old")(x).tolist() == [[0, 0, 2]]
+    shutil.copytree(tmp_path / "new/variables", tmp_path / "old/variables", dirs_exist_ok=True)
+    assert irkit.compile(tmp_path / "old")(x).tolist() == [[4, 4, 4]]

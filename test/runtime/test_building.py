@@ -82,13 +82,15 @@ def test_a_cache_that_others_can_write_is_not_read(doubling, wrap_compiler, libr
     assert runs() == before + 1
 
 
-def test_the_entry_unused_for_longest_is_evicted(tmp_path):
-    cache = Cache(tmp_path, max_bytes=2500)
+def test_the_entry_unused_for_longest_is_evicted():
+    cache = Cache("libraries")
+    cache.max_bytes = 2500
     for age, key in enumerate(["old but used", "unused"]):
-        os.utime(cache.store(key, bytes(1000)), (age, age))
-    assert cache.find("old but used")
-    cache.store("new", bytes(1000))
-    assert sorted(path.stem for path in cache.folder.iterdir()) == ["new", "old but used"]
+        cache.store(key, [bytes(1000)])
+        os.utime(cache.path_of(key), (age, age))
+    assert cache.find("old but used") is not None
+    assert cache.store("new", [bytes(1000)]) and not cache.store("too large", [bytes(3000)])
+    assert sorted(path.name for path in cache.folder.iterdir()) == ["new", "old but used"]
 
 
 def test_a_missing_compiler_is_named(doubling, monkeypatch, tmp_path):

@@ -1,0 +1,36 @@
+"""A hash of a module that is the same in every process, and quick however large its weights."""
+
+from xxhash import xxh3_128, xxh3_128_hexdigest
+
+from irkit.ir.core import Op
+from irkit.ir.elements import Blob
+from irkit.ir.equivalence import fingerprint
+from irkit.ir.interning import Interned
+
+
+def digest(root: Op) -> str:
+    """Covers what `fingerprint` does, the contents of resources, and the names of graph nodes."""
+    spellings: dict[object, str] = {}
+
+    def spelled(item: object) -> str:
+        match item:
+            case tuple():
+                return f"({','.join(map(spelled, item))})"
+            case frozenset():
+                return f"({','.join(sorted(map(spelled, item)))})"
+            case Interned() | Blob():
+                if item not in spellings:
+                    spellings[item] = hashed(item)
+                return spellings[item]
+            case bytes():
+                return xxh3_128_hexdigest(item)
+        return ascii(item)
+
+    def hashed(item: Interned | Blob) -> str:
+        if isinstance(item, Blob):
+            return "" if item.data is None else xxh3_128_hexdigest(item.data)  # type: ignore[arg-type]
+        return xxh3_128_hexdigest(f"{type(item).__name__}{spelled(item.fields)}".encode())
+
+    total = xxh3_128(spelled(fingerprint(root)).encode())
+    total.update(ascii([op.location.nodes for op in root.walk()]).encode())
+    return total.hexdigest()
