@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from irkit.dialects import func, loop, memref, shapes, tensor
+from irkit.dialects import func, linalg, loop, memref, shapes, tensor
 from irkit.dialects.views import Reshape, Slice, View
 from irkit.ir import DYNAMIC, Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
 from irkit.ir.affine import variable
@@ -101,7 +101,9 @@ class Buffers:
         ):
             return buffer
         fresh = allocate_like(b, buffer)
-        if keeps_contents and not dest.defined_by(tensor.Empty):
+        if keeps_contents and (fill := dest.defined_by(linalg.Fill)):
+            linalg.fill(b, self[fill.inputs[0]], fresh)
+        elif keeps_contents and not dest.defined_by(tensor.Empty):
             b.op(memref.Copy, buffer, fresh)
         return fresh
 

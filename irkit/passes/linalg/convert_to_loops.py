@@ -33,20 +33,21 @@ def _lower(root: Op, *, in_parallel: bool) -> None:
         if in_parallel and op.parallel_loops:
             b, counters = loop.parallel(b, [(0, extents[i], 1) for i in op.parallel_loops])
             point = dict(zip(op.parallel_loops, map(variable, counters), strict=True))
-        _nest(b, op, extents, point)
+        loops_from(b, op, extents, point)
         op.erase()
     erase_dead(root.walk()[1:])
 
 
-def _nest(
+def loops_from(
     b: Builder, op: linalg.Structured, extents: Sequence[Expr], point: dict[int, Expr]
 ) -> None:
+    """Build the loops that `point` leaves open, and the body of `op` within them."""
     following = next((i for i in range(len(extents)) if i not in point), None)
     if following is None:
         return _compute_at(b, op, point)
 
     def body(b: Builder, at: Expr, _: Sequence[Value]) -> Sequence[Value]:
-        _nest(b, op, extents, point | {following: at})
+        loops_from(b, op, extents, point | {following: at})
         return ()
 
     loop.for_(b, (0, extents[following], 1), (), body)

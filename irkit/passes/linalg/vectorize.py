@@ -83,11 +83,13 @@ def only_initializes(op: linalg.Structured) -> bool:
 class Vectorize(Pass):
     """Vectorize linalg ops as their schedules say, and small ones that have no schedule."""
 
+    unscheduled: bool = True  # whether to vectorize small ops that have no schedule
+
     def run(self, root: Op) -> None:
         written: dict[Place, Value] = {}
         for op in root.walk(linalg.Structured):
-            schedule = schedule_of(op) or _default_schedule(op)
-            if not schedule.lanes or only_initializes(op):
+            schedule = schedule_of(op) or (_default_schedule(op) if self.unscheduled else None)
+            if not schedule or not schedule.lanes or only_initializes(op):
                 continue
             if reason := _why_not(op, schedule):
                 remark(f"not vectorized: {reason}", op.location)

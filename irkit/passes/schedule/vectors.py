@@ -40,6 +40,10 @@ def is_strided(op: linalg.Structured, position: int, loop: int) -> bool:
     return loop in dims_in(*indices[:-1]) or coefficient(indices[-1], Dim(loop)) != 1
 
 
+def is_contiguous(op: linalg.Structured, position: int, loop: int) -> bool:
+    return depends_on(op, position, loop) and not is_strided(op, position, loop)
+
+
 def reuse(op: linalg.Structured, position: int) -> int:
     """For how many results each element of an input is needed."""
     extents = extents_assumed(op)

@@ -1,0 +1,123 @@
+"""`gpu-align-accesses`: make one wide access of each vector that is known to be aligned.
+
+    %v = vector.transfer_read %x[%row, %thread * 4] : memref<?x768xf32>, vector<4xf32>
+
+becomes
+
+    %v = vector.load %x[%row, %thread * 4] {alignment = 16} : memref<?x768xf32>, vector<4xf32>
+
+A GPU faults on a wide access that is not aligned, so any other vector is left to be read element
+by element. Arguments, constants and allocations start on 16-byte boundaries.
+"""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from irkit.dialects import affine, arith, gpu, loop, memref, vector
+from irkit.dialects.views import Reshape, kept_axes
+from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
+from irkit.ir.affine import Nonlinear, dim
+from irkit.ir.types import byte_width, i1
+from irkit.passes.gpu.target import ACCESS_BYTES
+from irkit.rewrite import Pass, register_pass
+from irkit.rewrite.drivers import erase_dead
+
+MIN_ACCESS_BYTES = 4
+
+
+def _divisor(expr: Expr) -> int:
+    """A number that divides every value of `expr`; 0 for zero."""
+    if isinstance(expr, int):
+        return abs(expr)
+    return math.gcd(expr.constant, *(scale * _term_divisor(term) for term, scale in expr.terms))
+
+
+def _term_divisor(term: Hashable) -> int:
+    match term:
+        case Nonlinear("mod", lhs, rhs):
+            return math.gcd(_divisor(lhs), _divisor(rhs))
+        case Nonlinear("*", lhs, rhs):
+            return _divisor(lhs) * _divisor(rhs)
+        case Value(owner=affine.Min() as least):
+            return math.gcd(*map(_divisor, least.exprs))
+        case Value(owner=affine.Apply() | arith.Constant()):
+            return _divisor(affine.expr_of(term))
+        case Value(owner=arith.MulI() as product):
+            return math.prod(map(_term_divisor, product.operands))
+        case Value() if isinstance(owner := term.owner.parent_op, loop.CountedLoop):
+            ranges = dict(zip(owner.induction_variables, owner.ranges, strict=True))
+            lower, _, step = ranges.get(term, (1, 1, 1))
+            return math.gcd(_divisor(lower), _divisor(step))
+    return 1
+
+
+@dataclass(frozen=True)
+class _Placement:
+    """Numbers that divide the offset of a buffer and each of its strides, in elements."""
+
+    offset: int
+    strides: tuple[int, ...]
+
+    def at(self, indices: list[Expr]) -> int:
+        pairs = zip(indices, self.strides, strict=True)
+        return math.gcd(self.offset, *(_divisor(index) * stride for index, stride in pairs))
+
+
+def _placement(buffer: Value) -> _Placement:
+    type = memref.type_of(buffer)
+    if isinstance(op := buffer.owner, memref.SubView):
+        whole, box = _placement(op.source), op.slice
+        kept = kept_axes(op.static_sizes, type.shape) or ()
+        strides = tuple(whole.strides[axis] * _divisor(box.strides[axis]) for axis in kept)
+        return _Placement(whole.at(list(box.offsets)), strides)
+    offset = 1 if type.offset == DYNAMIC else type.offset
+    if isinstance(op, Reshape | memref.Cast) and isinstance(op.source.type, MemRefType):
+        offset = _placement(op.source).offset
+    if type.layout:
+        return _Placement(offset, tuple(1 if each == DYNAMIC else each for each in type.strides))
+    known = [1 if size == DYNAMIC else size for size in type.shape]
+    return _Placement(offset, tuple(math.prod(known[axis + 1 :]) for axis in range(type.rank)))
+
+
+def _is_private(buffer: Value) -> bool:
+    """Whether a thread has the buffer to itself. It is then best left in registers."""
+    made = memref.root_buffer(buffer).defined_by(memref.Allocation)
+    if not made or isinstance(made, memref.Alloca):
+        return bool(made)
+    return bool(made.enclosing(loop.Parallel) or made.enclosing(gpu.host.Launch))
+
+
+def _alignment(op: vector.TransferRead | vector.TransferWrite, lanes: Value) -> int | None:
+    type = op.base.type
+    if not isinstance(type, MemRefType) or lanes.shaped_type.element is not type.element:
+        return None
+    is_plain = op.permutation_map.results == (dim(type.rank - 1),) and all(op.in_bounds)
+    if not is_plain or op.mask or type.strides[-1] != 1 or type.element is i1:
+        return None
+    count = lanes.shaped_type.size
+    size = count * byte_width(type.element)
+    if size < MIN_ACCESS_BYTES or ACCESS_BYTES % size or _is_private(op.base):
+        return None
+    start = _placement(op.base).at([affine.expr_of(index) for index in op.indices])
+    return None if start % count else size
+
+
+@register_pass("gpu-align-accesses")
+class AlignAccesses(Pass):
+    """Turn vector transfers at aligned addresses into loads and stores that say so."""
+
+    def run(self, root: Op) -> None:
+        shifts = (affine.expr_of(view.byte_shift) for view in root.walk(memref.View))
+        if any(_divisor(shift) % ACCESS_BYTES for shift in shifts):
+            return  # such a view looks like an allocation to the functions that it is passed to
+        for op in root.walk():
+            if isinstance(op, vector.TransferRead) and (size := _alignment(op, op.result)):
+                b, type = Builder.before(op), op.result.type
+                load = b.value(vector.Load, op.base, op.indices, alignment=size, result=type)
+                padding = op.padding.defined_by(arith.Constant)
+                op.replace_with([load])
+                erase_dead([padding] if padding else [])
+            elif isinstance(op, vector.TransferWrite) and (size := _alignment(op, op.vector)):
+                Builder.before(op).op(vector.Store, op.vector, op.base, op.indices, alignment=size)
+                op.erase()

@@ -1,0 +1,179 @@
+"""`gpu-distribute-reductions`: give each result of a reduction to a team of threads.
+
+    linalg.fill ins(%zero) outs(%sums)
+    linalg.generic ins(%x) outs(%sums) {irkit.gpu_schedule = {kind = "rows", team = 32, ...}}
+    linalg.generic ins(%x, %sums) outs(%y) { divf }
+
+becomes
+
+    gpu.launch {
+      %own = loop.for %j = %member to %length step 32 { addf %x[%row, %j] }
+      %sum = gpu.subgroup_reduce add %own
+      loop.for %j = %member to %length step 32 { %y[%row, %j] = divf %x[%row, %j], %sum }
+    }
+
+The ops around the reduction join its kernel (see `schedules/chains.py`), so a softmax or a layer
+norm is one launch. What they pass to each other stays in registers unless the rows are very long.
+"""
+
+from collections.abc import Callable, Sequence
+
+from irkit.dialects import constants, gpu, linalg, loop, memref
+from irkit.ir import Builder, Expr, MemRefType, Op, Value, remark
+from irkit.ir.affine import variable
+from irkit.passes.gpu.schedules.attribute import Columns, Rows, Teams, gpu_schedule_of
+from irkit.passes.gpu.schedules.axes import Axis, Point, all_of, is_less
+from irkit.passes.gpu.schedules.chains import Chain, Member, is_reorderable, why_not_chained
+from irkit.passes.gpu.schedules.rows import Lanes, Row, Slot
+from irkit.passes.gpu.schedules.teams import combine_columns, combine_row
+from irkit.passes.gpu.schedules.unrolled import Values, guarded, unrolled
+from irkit.passes.linalg.extents import extents_of
+from irkit.passes.linalg.lanes import LaneBuilder
+from irkit.rewrite import Pass, register_pass
+
+# A thread keeps this many elements of a temporary in registers. More would leave too few threads.
+MAX_OWN_ELEMENTS = 64
+
+Visit = Callable[[Builder, Point, Slot, Values], Values]
+
+
+class _Kernel:
+    def __init__(self, chain: Chain, schedule: Teams) -> None:
+        self.chain, self.schedule, b = chain, schedule, chain.builder()
+        extents = extents_of(b, chain.reduction)
+        self.rows, self.terms = (Axis.of(b, loops, extents) for loops in (chain.rows, chain.terms))
+        along_rows = isinstance(schedule, Rows)
+        self.lanes = _lanes_along(self.terms if along_rows else self.rows, chain, schedule.lanes)
+        width = 1 if along_rows else self.lanes.count
+        self.term_lanes = self.lanes.count // width
+
+        teams = schedule.threads // schedule.team
+        self.launch, self.b = gpu.launch(b, [self.rows.steps(teams * width)], [schedule.threads])
+        block, thread = variable(self.launch.block_ids[0]), variable(self.launch.thread_ids[0])
+        team, self.place = _split(thread, schedule.team, teams)
+        if not along_rows:
+            self.place, team = _split(thread, teams, schedule.team)
+        first = (block * teams + team) * width
+        self.has_row = self.rows.holds(self.b, first, teams * width)
+        point = self.rows.point(self.rows.clamped(self.b, first, teams * width, width))
+        self.row = Row(self.b, chain, point, self.lanes)
+        self.arrays = self._own_arrays()
+
+    @property
+    def _stride(self) -> int:
+        return self.schedule.team * self.term_lanes
+
+    @property
+    def _unrolled_steps(self) -> int | None:
+        steps = self.terms.steps(self._stride)
+        is_few = isinstance(steps, int) and steps * self.lanes.count <= MAX_OWN_ELEMENTS
+        return steps if is_few and isinstance(steps, int) else None
+
+    def _own_arrays(self) -> dict[Value, Value]:
+        if not (steps := self._unrolled_steps):
+            return {}
+        swept = (each.value for each in self.chain.writes if each.value not in self.row.held)
+        shape = (steps * self.lanes.count,)
+        return {
+            each: self.b.value(memref.Alloca, result=MemRefType(shape, each.shaped_type.element))
+            for each in swept
+            if self.chain.is_temporary(each)
+        }
+
+    def build(self) -> None:
+        for member in self.chain.members:
+            if member.op.reduction_loops:
+                self._reduce(member)
+            elif self.chain.is_sweep(member):
+                self._map(member)
+            else:
+                self.row.apply(self.b, member)
+        is_first = is_less(self.b, self.place, 1) if self.schedule.team > 1 else None
+        self.row.write_back(loop.when(self.b, all_of(self.b, self.has_row, is_first)))
+
+    def _map(self, member: Member) -> None:
+        def visit(b: Builder, term: Point, slot: Slot, _: Values) -> Values:
+            self.row.map(b, member, term, slot, self.has_row)
+            return ()
+
+        self._sweep((), visit)
+
+    def _reduce(self, member: Member) -> None:
+        op, held = member.op, self.row.held
+
+        def visit(b: Builder, term: Point, slot: Slot, so_far: Values) -> Values:
+            return self.row.evaluate(b, member, term, slot, so_far)
+
+        if self._stride == 1:  # the terms keep their order, so any body will do
+            results = self._sweep([held[output] for output in op.outputs], visit)
+            held.update(zip(op.outputs, results, strict=True))
+            return
+        combiners = [
+            r.combiner for i in range(len(op.outputs)) if (r := linalg.find_reduction(op, i))
+        ]
+        own = self._sweep(list(map(self._neutral, combiners, op.outputs)), visit)
+        self.row.add_totals(self.b, op, list(map(self._across_team, combiners, own)))
+
+    def _neutral(self, combiner: linalg.Combiner, output: Value) -> Value:
+        element = output.shaped_type.element
+        neutral = constants.number(self.b, combiner.neutral(element), element)
+        return LaneBuilder(self.b, {}).spread(neutral, self.lanes.count)
+
+    def _across_team(self, combiner: linalg.Combiner, own: Value) -> Value:
+        if isinstance(self.schedule, Columns):
+            return combine_columns(self.b, self.launch, self.schedule, combiner, own)
+        return combine_row(self.b, self.schedule, combiner, own)
+
+    def _sweep(self, inits: Sequence[Value], visit: Visit) -> Values:
+        """Visit the terms that fall to this thread."""
+        first, stride = self.place * self.term_lanes, self._stride
+
+        def any_step(b: Builder, at: Expr, carried: Values) -> Values:
+            return visit(b, self.terms.point(at), Slot(), carried)
+
+        def known_step(b: Builder, step: Expr, carried: Values) -> Values:
+            at, slot = first + step * stride, Slot(self.arrays, step * self.lanes.count)
+            exists, term = self.terms.holds(b, at, stride), self.terms.point(at)
+            return guarded(b, exists, carried, lambda b: visit(b, term, slot, carried))
+
+        if steps := self._unrolled_steps:
+            return unrolled(self.b, steps, inits, known_step)
+        return loop.for_(self.b, (first, self.terms.size, stride), inits, any_step)
+
+
+def _split(thread: Expr, inner: int, outer: int) -> tuple[Expr, Expr]:
+    """The two digits of a thread's number, of which the second counts to `inner`."""
+    if 1 in (inner, outer):
+        return (thread, 0) if inner == 1 else (0, thread)
+    return thread // inner, thread % inner
+
+
+def _lanes_along(axis: Axis, chain: Chain, wanted: int) -> Lanes:
+    if axis.loops and axis.extents[-1] % wanted == 0 and chain.can_vectorize(axis.loops[-1]):
+        return Lanes(axis.loops[-1], wanted)
+    return Lanes(None, 1)
+
+
+def _why_not(op: linalg.Structured, schedule: Teams) -> str | None:
+    if not op.reduction_loops:
+        return "it is not a reduction"
+    keeps_order = schedule.team == 1 and (isinstance(schedule, Columns) or schedule.lanes == 1)
+    if not keeps_order and not is_reorderable(op):
+        return "its terms cannot be reordered"
+    return why_not_chained(op)
+
+
+@register_pass("gpu-distribute-reductions")
+class DistributeReductions(Pass):
+    """Make a GPU launch of each reduction that is scheduled in rows or columns."""
+
+    def run(self, root: Op) -> None:
+        for op in root.walk(linalg.Structured):
+            if not op.parent or not isinstance(schedule := gpu_schedule_of(op), Teams):
+                continue
+            if reason := _why_not(op, schedule):
+                remark(f"not distributed: {reason}", op.location)
+                continue
+            chain = Chain(op, with_sweeps=isinstance(schedule, Rows))
+            _Kernel(chain, schedule).build()
+            chain.erase()

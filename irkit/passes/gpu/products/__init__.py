@@ -1,0 +1,1 @@
+"""The parts of a kernel that multiplies matrices: see `gpu-distribute-products`."""

@@ -1,0 +1,153 @@
+"""Choosing the schedule of a reduction for a GPU."""
+
+import math
+from dataclasses import dataclass
+
+from irkit.dialects import linalg
+from irkit.ir import DYNAMIC, ShapedType
+from irkit.ir.affine import ceildiv
+from irkit.ir.types import HALVES, byte_width, f32, f64
+from irkit.passes.gpu.products.structure import Matrices, as_matrices
+from irkit.passes.gpu.schedules.attribute import Columns, Product, Rows, TensorCores
+from irkit.passes.gpu.schedules.chains import is_reorderable
+from irkit.passes.gpu.target import ACCESS_BYTES, WARP, Gpu
+from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.schedule.vectors import depends_on, is_contiguous, read_inputs
+
+# With fewer rows or columns than this, a tile would be mostly padding, and memory is the limit.
+MIN_PRODUCT_SIDE = 8
+
+REGISTER_TILES = (
+    Product((128, 128, 8), (8, 8)),
+    Product((128, 64, 8), (8, 8)),
+    Product((64, 128, 8), (8, 8)),
+    Product((64, 64, 16), (8, 4)),
+    Product((64, 32, 16), (4, 4)),
+    Product((32, 64, 16), (4, 4)),
+    Product((128, 16, 16), (4, 4)),
+    Product((16, 128, 16), (4, 4)),
+    Product((32, 32, 16), (4, 4)),
+)
+DOUBLE_TILES = Product((64, 64, 8), (4, 4)), Product((32, 32, 8), (4, 4))
+TENSOR_CORE_TILES = (
+    TensorCores((128, 128, 32), (64, 32)),
+    TensorCores((128, 64, 32), (64, 32)),
+    TensorCores((64, 64, 32), (32, 32)),
+    TensorCores((32, 32, 32), (16, 16)),
+)
+
+# In multiply-adds: what it takes to read an element from shared memory, and to put one there.
+SHARED_READ_COST, STAGING_COST = 3, 12
+
+BUSY_THREADS = 256  # so many hide a multiprocessor's latencies in a product
+STREAMING_THREADS = 1024  # and so many keep its loads in flight in a sweep
+
+MAX_LANES = 8
+COALESCED_BYTES = 128  # a cache line
+
+SMALL_TEAMS_BLOCK, COLUMNS_BLOCK, MAX_TEAM = 128, 256, 512
+STEPS_IN_WARP, STEPS_IN_BLOCK = 8, 4  # a team above a warp pays for barriers, so it comes late
+MIN_TERMS_TO_SHARE = 32  # of a column
+
+
+@dataclass(frozen=True)
+class Choice:
+    schedule: Rows | Columns | Product
+    blocks: int
+    steps: int  # of a thread through the terms, one after another
+
+
+def choose(op: linalg.Structured, gpu: Gpu) -> Choice:
+    matrices = as_matrices(op)
+    if matrices and min(matrices.assumed_sizes[1:3]) >= MIN_PRODUCT_SIDE:
+        choices = [_tiled(matrices, schedule) for schedule in _tiles_for(matrices, gpu)]
+        return min(choices, key=lambda choice: _product_time(choice, gpu))
+    extents = extents_assumed(op)
+    results, terms = (
+        math.prod(extents[loop] for loop in loops)
+        for loops in (op.parallel_loops, op.reduction_loops)
+    )
+    if is_reorderable(op) and _runs_along_terms(op):
+        return _in_rows(op, results, terms, gpu)
+    return _in_columns(op, results, terms, gpu)
+
+
+def _tiles_for(matrices: Matrices, gpu: Gpu) -> tuple[Product, ...]:
+    if gpu.has_nvgpu and matrices.factor_type in HALVES and matrices.total_type is f32:
+        return TENSOR_CORE_TILES
+    return DOUBLE_TILES if matrices.total_type is f64 else REGISTER_TILES
+
+
+def _tiled(matrices: Matrices, schedule: Product) -> Choice:
+    batch, *sizes = matrices.assumed_sizes
+    down, across, steps = map(ceildiv, sizes, schedule.tile)
+    return Choice(schedule, batch * down * across, steps)
+
+
+def _product_time(choice: Choice, gpu: Gpu) -> float:
+    """How long the busiest multiprocessor takes, in no particular unit."""
+    schedule, blocks = choice.schedule, ceildiv(choice.blocks, gpu.multiprocessors)
+    assert isinstance(schedule, Product)
+    reads = SHARED_READ_COST * math.sqrt(schedule.owners) * sum(1 / n for n in schedule.part)
+    staging = STAGING_COST * sum(1 / size for size in schedule.tile[:2])
+    hidden = min(blocks * schedule.threads / BUSY_THREADS, 1) ** 0.5
+    return float(blocks * math.prod(schedule.tile) * choice.steps * (1 + reads + staging) / hidden)
+
+
+def _runs_along_terms(op: linalg.Structured) -> bool:
+    """Whether, in the largest input, the terms of a result lie side by side and results apart."""
+    extents, last = extents_assumed(op), op.reduction_loops[-1]
+
+    def size(position: int) -> int:
+        return math.prod(n for loop, n in enumerate(extents) if depends_on(op, position, loop))
+
+    largest = max(read_inputs(op), key=size, default=None)
+    if largest is None or not op.parallel_loops:
+        return True
+    return is_contiguous(op, largest, last) and not is_contiguous(op, largest, _last_row(op))
+
+
+def _last_row(op: linalg.Structured) -> int:
+    return (op.output_maps[0].positions or op.parallel_loops)[-1]
+
+
+def lanes_along(op: linalg.Structured, loop: int, extent: int) -> int:
+    """As many as one access takes of the widest operand, and as divide the extent."""
+    types = (
+        operand.type.element
+        for position, operand in enumerate(op.operands)
+        if isinstance(operand.type, ShapedType) and depends_on(op, position, loop)
+    )
+    lanes = min(ACCESS_BYTES // max(map(byte_width, types)), MAX_LANES)
+    return 1 if extent == DYNAMIC else math.gcd(lanes, extent)
+
+
+def _in_rows(op: linalg.Structured, results: int, terms: int, gpu: Gpu) -> Choice:
+    last = op.reduction_loops[-1]
+    lanes = lanes_along(op, last, op.extents[last])
+    vectors = terms // lanes
+    team = min(_power_of_two(ceildiv(vectors, 2)), WARP)
+    if vectors > WARP * STEPS_IN_WARP:
+        team = _power_of_two(ceildiv(vectors, STEPS_IN_BLOCK))
+    wanted = _power_of_two(ceildiv(gpu.multiprocessors * BUSY_THREADS, results))
+    team = min(max(team, min(wanted, _power_of_two(vectors))), MAX_TEAM)
+    threads = team if team > WARP else SMALL_TEAMS_BLOCK
+    blocks = ceildiv(results * team, threads)
+    return Choice(Rows(threads, team, lanes), blocks, ceildiv(vectors, team))
+
+
+def _in_columns(op: linalg.Structured, results: int, terms: int, gpu: Gpu) -> Choice:
+    lanes = lanes_along(op, last := _last_row(op), op.extents[last]) if op.parallel_loops else 1
+    vectors, teams = results // lanes, COLUMNS_BLOCK
+    has_few_results = vectors < gpu.multiprocessors * STREAMING_THREADS
+    if has_few_results and terms >= MIN_TERMS_TO_SHARE and is_reorderable(op):
+        width = lanes * byte_width(op.outputs[0].shaped_type.element)
+        teams = min(COALESCED_BYTES // width, WARP, _power_of_two(vectors))
+    team = COLUMNS_BLOCK // teams
+    return Choice(
+        Columns(COLUMNS_BLOCK, team, lanes), ceildiv(vectors, teams), ceildiv(terms, team)
+    )
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

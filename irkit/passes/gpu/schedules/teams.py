@@ -1,0 +1,68 @@
+"""Combining what the threads of a team have each reduced."""
+
+from collections.abc import Sequence
+
+from irkit.dialects import affine, gpu, linalg, loop, memref, vector
+from irkit.ir import Builder, Value, VectorType
+from irkit.ir.affine import variable
+from irkit.passes.gpu.schedules.attribute import Teams
+from irkit.passes.gpu.schedules.axes import is_less
+from irkit.passes.gpu.target import WARP
+
+
+def combine_row(b: Builder, schedule: Teams, combiner: linalg.Combiner, own: Value) -> Value:
+    """The total over all lanes of a team of neighbouring threads. Each of them gets it."""
+    total = _pairwise(b, combiner, lanes_of(b, own))
+    if schedule.team > WARP:
+        return b.value(gpu.device.AllReduce, total, combiner=combiner.kind, uniform=True)
+    return _within_warp(b, combiner, total, schedule.team, 1)
+
+
+def combine_columns(
+    b: Builder, launch: gpu.host.Launch, schedule: Teams, combiner: linalg.Combiner, own: Value
+) -> Value:
+    """The total of each lane over a team whose threads lie as far apart as there are teams."""
+    teams, warps = schedule.threads // schedule.team, schedule.threads // WARP
+    lanes = [_within_warp(b, combiner, lane, WARP // teams, teams) for lane in lanes_of(b, own)]
+    thread = variable(launch.thread_ids[0])
+    warp, team = affine.materialize_all(b, [thread // WARP, thread % teams])
+    partials = launch.add_shared_buffer(
+        gpu.memory.shared_type([len(lanes), warps, teams], lanes[0].type)
+    )
+    numbers = affine.materialize_all(b, range(max(len(lanes), warps)))
+    writer = loop.when(b, is_less(b, thread % WARP, teams) if teams < WARP else None)
+    for number, lane in zip(numbers, lanes, strict=False):
+        writer.op(memref.Store, lane, partials, [number, warp, team])
+    b.op(gpu.device.Barrier)
+    totals = [
+        _pairwise(
+            b, combiner, [b.value(memref.Load, partials, [i, w, team]) for w in numbers[:warps]]
+        )
+        for i in numbers[: len(lanes)]
+    ]
+    return b.value(vector.FromElements, totals, result=own.type) if len(totals) > 1 else totals[0]
+
+
+def lanes_of(b: Builder, value: Value) -> list[Value]:
+    if not isinstance(type := value.type, VectorType):
+        return [value]
+    return [
+        b.value(vector.Extract, value, static_position=[lane], result=type.element)
+        for lane in range(type.size)
+    ]
+
+
+def _pairwise(b: Builder, combiner: linalg.Combiner, values: Sequence[Value]) -> Value:
+    if len(values) == 1:
+        return values[0]
+    halves = values[: len(values) // 2], values[len(values) // 2 :]
+    return b.value(combiner.op, *(_pairwise(b, combiner, half) for half in halves))
+
+
+def _within_warp(
+    b: Builder, combiner: linalg.Combiner, value: Value, count: int, stride: int
+) -> Value:
+    if count == 1:
+        return value
+    cluster = {"cluster_size": count, "cluster_stride": stride} if count < WARP else {}
+    return b.value(gpu.device.SubgroupReduce, value, combiner=combiner.kind, **cluster)

@@ -1,0 +1,35 @@
+"""Loops and branches for the inside of a kernel."""
+
+from collections.abc import Callable, Sequence
+
+from irkit.dialects import conventions, loop
+from irkit.ir import Block, Builder, Expr, Value
+from irkit.ir.attributes import UnitAttr
+
+Values = Sequence[Value]
+
+
+def unrolled(
+    b: Builder, count: int, inits: Values, body: Callable[[Builder, Expr, Values], Values]
+) -> Values:
+    """A loop that the CUDA compiler unrolls. Arrays that it indexes can then live in registers."""
+
+    def marked(inner: Builder, at: Expr, carried: Values) -> Values:
+        if inner is not b and (op := inner.block.parent_op):
+            op.attributes[conventions.UNROLL] = UnitAttr()
+        return body(inner, at, carried)
+
+    return loop.for_(b, (0, count, 1), inits, marked)
+
+
+def guarded(
+    b: Builder, condition: Value | None, otherwise: Values, body: Callable[[Builder], Values]
+) -> Values:
+    """What `body` gives if the condition holds, as None always does, and else `otherwise`."""
+    if condition is None or not otherwise:
+        return body(loop.when(b, condition))
+    arms, types = (Block(), Block()), [value.type for value in otherwise]
+    op = b.op(loop.If, condition, then_region=arms[0], else_region=arms[1], outputs=types)
+    b.inside(arms[0]).op(loop.Yield, body(b.inside(arms[0])))
+    b.inside(arms[1]).op(loop.Yield, otherwise)
+    return op.outputs
