@@ -11,14 +11,14 @@ import dynamic_cases
 import image_cases  # noqa: F401
 import network_cases  # noqa: F401
 import number_cases  # noqa: F401
-import numpy as np
 import optimizer_fusion_cases  # noqa: F401
 import pytest
 import quantization_cases  # noqa: F401
 import state_cases
+from case_functions import arrays_of, expected_results, traced_cases
 from sanitizers import run_sanitized
 from tensorflow_cases import BATCHES
-from tensorflow_oracle import assert_matches, exported_results, tf, traced
+from tensorflow_oracle import assert_matches, exported_results, tf
 
 import irkit
 from irkit.dialects.tf import dialect
@@ -26,51 +26,13 @@ from irkit.dialects.tf.control import ControlFlow, Yield
 from irkit.dialects.tf.variants import VariantOp
 from irkit.frontend import import_tensorflow
 from irkit.frontend.export import export_graph_def
-from irkit.frontend.protos import op_definition
 from irkit.rewrite import run_pipeline
 from irkit.syntax import print_op
 
 
-def _arrays(case):
-    return [leaf for leaf in tf.nest.flatten(case.arguments) if isinstance(leaf, np.ndarray)]
-
-
-def _call(function, case, replace):
-    """Call `function` as the case says, with something else in place of each array."""
-
-    def argument(leaf):
-        if isinstance(leaf, np.ndarray):
-            return replace(leaf)
-        return tf.constant(leaf.numpy()) if hasattr(leaf, "numpy") else leaf
-
-    results = function(**tf.nest.map_structure(argument, case.arguments))
-    return tf.nest.flatten(results)[: case.checked]
-
-
-def _builder(op):
-    """`tf.raw_ops` lacks the ops that only the graph optimizer makes."""
-    from tensorflow.python.framework.op_def_library import apply_op
-
-    definition = op_definition(op)
-    inferred = {name for a in definition.input_arg for name in (a.number_attr, a.type_attr)}
-    optional = {a.name for a in definition.attr if a.HasField("default_value")} - inferred
-    by_name = functools.partial(apply_op, op, op.lstrip("_"), **dict.fromkeys(optional))
-    return getattr(tf.raw_ops, op, by_name)
-
-
-def _traced_cases(cases, stand_in=lambda array: array):
-    arrays = [array for case in cases for array in _arrays(case)]
-
-    def function(*tensors):
-        remaining = iter(tensors)
-        return [_call(_builder(case.op), case, lambda _: next(remaining)) for case in cases]
-
-    return traced(function, *map(stand_in, arrays)), arrays
-
-
 @functools.cache
 def _traced_batch(name):
-    return _traced_cases(BATCHES[name])
+    return traced_cases(BATCHES[name])
 
 
 def test_every_op_has_a_case():
@@ -98,8 +60,8 @@ def test_is_clean_under_the_sanitizers(name, tmp_path):
 def _check_results(cases, results):
     results, failures = iter(tf.nest.flatten(results)), []
     for case in cases:
-        operands = ", ".join(f"{array.dtype}{list(array.shape)}" for array in _arrays(case))
-        for want in _call(case.reference or _builder(case.op), case, tf.constant):
+        operands = ", ".join(f"{array.dtype}{list(array.shape)}" for array in arrays_of(case))
+        for want in expected_results(case):
             try:
                 assert_matches(next(results), want)
             except AssertionError as error:
@@ -115,14 +77,14 @@ def test_lowers_to_valid_upstream_mlir(name, mlir_opt):
 
 def _dynamic_cases(name):
     """The first case of each op that has arrays, and can do without their sizes."""
-    usable = (c for c in BATCHES[name] if _arrays(c) and not dynamic_cases.needs_sizes(c.op))
+    usable = (c for c in BATCHES[name] if arrays_of(c) and not dynamic_cases.needs_sizes(c.op))
     return list({case.op: case for case in reversed(list(usable))}.values())
 
 
 @pytest.mark.parametrize("name", list(filter(_dynamic_cases, BATCHES)))
 def test_matches_tensorflow_with_every_size_unknown(name, mlir_opt):
     cases = _dynamic_cases(name)
-    function, arrays = _traced_cases(cases, lambda a: tf.TensorSpec([None] * a.ndim, a.dtype))
+    function, arrays = traced_cases(cases, lambda a: tf.TensorSpec([None] * a.ndim, a.dtype))
     module = import_tensorflow(function)
     _lower_to_valid_mlir(module, mlir_opt)
     _check_results(cases, irkit.compile(module, target="interpreter")(*arrays))
@@ -145,7 +107,7 @@ def test_attribute_defaults_are_up_to_date():
 def test_decomposed_ops_go_back_to_tensorflow(name):
     """These families have lists of tensors, every kind of attribute, and types that need casts."""
     cases = [case for case in BATCHES[name] if not case.reference]
-    function, arrays = _traced_cases(cases)
+    function, arrays = traced_cases(cases)
     module = import_tensorflow(function)
     run_pipeline(module, "builtin.module(tf-shape-inference,tf-decompose,canonicalize)")
     results = exported_results(export_graph_def(module), arrays, len(function.outputs))

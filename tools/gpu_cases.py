@@ -1,0 +1,68 @@
+"""The cases of `gpu_check.py`: NAME.mlir, and NAME.npz with its inputs and expected outputs."""
+
+import contextlib
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from irkit.syntax import print_op
+
+with contextlib.suppress(ImportError):
+    import ml_dtypes  # noqa: F401  It teaches NumPy the name "bfloat16".
+
+_TESTS = Path(__file__).resolve().parents[1] / "test"
+
+
+def save_case(path, text, inputs, outputs):
+    """NumPy's format loses bfloat16, so the types are saved by name."""
+    arrays = [np.asarray(array) for array in (*inputs, *outputs)]
+    contents = {"inputs": len(inputs), "types": [array.dtype.name for array in arrays]}
+    path.write_text(text)
+    np.savez_compressed(path.with_suffix(".npz"), *arrays, contents=json.dumps(contents))
+
+
+def load_arrays(path):
+    """The inputs and the expected outputs of the case whose IR is at `path`."""
+    with np.load(path.with_suffix(".npz")) as saved:
+        contents = json.loads(saved["contents"].item())
+        arrays = [saved[f"arr_{i}"].view(name) for i, name in enumerate(contents["types"])]
+    return arrays[: contents["inputs"]], arrays[contents["inputs"] :]
+
+
+def prepare(folder, is_chosen):
+    """Save the test suite's uses of every op and its programs, with TensorFlow's answers."""
+    sys.path[:0] = [str(_TESTS), str(_TESTS / "tf")]
+    from tensorflow_oracle import tf
+
+    from irkit.frontend import import_tensorflow
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, function, inputs, outputs in (*_op_batches(is_chosen), *_programs(is_chosen)):
+        text = print_op(import_tensorflow(function), debug_info=True)
+        arrays = [each.numpy() if tf.is_tensor(each) else each for each in tf.nest.flatten(outputs)]
+        save_case(folder / f"{name}.mlir", text, inputs, arrays)
+        yield name
+
+
+def _op_batches(is_chosen):
+    from case_functions import expected_results, traced_cases
+    from tensorflow_cases import BATCHES
+
+    for path in sorted(_TESTS.glob("tf/*_cases.py")):
+        importlib.import_module(path.stem)  # which adds its batches
+    for title, cases in BATCHES.items():
+        if is_chosen(name := "_".join(["ops", *title.split()])):
+            yield name, *traced_cases(cases), [expected_results(case) for case in cases]
+
+
+def _programs(is_chosen):
+    from control_cases import ARGUMENTS, PROGRAMS
+    from tensorflow_oracle import tf, traced
+
+    for title, program in PROGRAMS.items():
+        if is_chosen(name := f"program_{title}"):
+            function = traced(program, *ARGUMENTS)
+            yield name, function, ARGUMENTS, function(*map(tf.constant, ARGUMENTS))
