@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 
 from irkit.dialects import affine, arith, shapes
 from irkit.ir import Builder, Expr, Value
@@ -57,7 +58,5 @@ def is_less(b: Builder, lhs: Expr, rhs: Expr) -> Value:
 
 def all_of(b: Builder, *conditions: Value | None) -> Value | None:
     """The conjunction, in which None stands for true."""
-    first, *others = [each for each in conditions if each is not None] or [None]
-    for other in others:
-        first = b.value(arith.AndI, first, other)
-    return first
+    given = [each for each in conditions if each is not None]
+    return reduce(partial(b.value, arith.AndI), given) if given else None

@@ -156,7 +156,7 @@ class Chain:
         """Remove the ops, and the buffers that the kernel before the last has no use for."""
         first, last = self.members[0].op, self.members[-1].op
         buffers = [access.value for access in self.writes]
-        between = first
+        between: Op = first
         while between is not last and (following := between.next):
             if isinstance(between, memref.Dealloc):
                 Builder.after(last).insert(between)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from irkit.dialects import constants, linalg, loop
 from irkit.ir import Builder, Expr, Value
-from irkit.ir.affine import dim, dims_in
+from irkit.ir.affine import Dim, dims_in, substitute
 from irkit.passes.gpu.schedules.axes import Point
 from irkit.passes.gpu.schedules.chains import Chain, Member
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
@@ -69,10 +69,11 @@ class Row:
         return code.spread(value, self.width)
 
     def _indices(self, indices: Sequence[Expr], term: Point) -> list[Expr]:
-        at = {dim(each): position for each, position in (self.point | term).items()}
-        if self.lanes.count > 1 and self.lanes.loop in self.point | term:
-            at[dim(self.lanes.loop)] += LANE
-        return [at[index] for index in indices]
+        at = self.point | term
+        if self.lanes.count > 1 and self.lanes.loop in at:
+            at[self.lanes.loop] += LANE
+        loops = {Dim(each): position for each, position in at.items()}
+        return [substitute(index, loops) for index in indices]
 
     def apply(self, b: Builder, member: Member) -> None:
         """Run an op that has one point for each row."""
