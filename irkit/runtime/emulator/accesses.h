@@ -9,8 +9,7 @@ namespace emulator {
 __attribute__((noinline))
 inline char *locate_stray(const void *address, size_t bytes, AccessKind kind, int line) {
   if (!is_device_address(address)) {
-    bool is_private = (uintptr_t)address - (uintptr_t)stacks < all_stacks_bytes;
-    if (is_private || is_pinned(address, bytes)) return (char *)address;
+    if (is_on_own_stack(address) || is_pinned(address, bytes)) return (char *)address;
     fault(cudaErrorIllegalAddress, line, "it %s %zu bytes at %p, which is not memory of the device",
           verb_for(kind), bytes, address);
   }

@@ -30,7 +30,8 @@ inline char *side_of_copy(const char *side, const void *address, size_t bytes, c
   bool is_on_device = is_device_address(address);
   char *storage = is_on_device ? storage_of(address, bytes) : (char *)address;
   if (kind != cudaMemcpyDefault && is_on_device != should_be_on_device)
-    refuse(cudaErrorInvalidValue, "the %s is not on the %s", side, is_on_device ? "host" : "device");
+    refuse(cudaErrorInvalidValue, "the %s is not on the %s", side,
+           is_on_device ? "host" : "device");
   else if (!storage)
     refuse(cudaErrorInvalidValue, "the %zu bytes of the %s are not all in one live allocation",
            bytes, side);
@@ -100,7 +101,8 @@ template <class T> inline cudaError_t cudaMallocAsync(T **pointer, size_t bytes,
   return cudaMalloc((void **)pointer, bytes);
 }
 
-template <class T> inline cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned flags = 0) {
+template <class T>
+inline cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned flags = 0) {
   return cudaMallocHost((void **)pointer, bytes, flags);
 }
 
@@ -118,9 +120,9 @@ inline cudaError_t cudaMemcpy2D(void *destination, size_t destination_pitch, con
   IRKIT_ENTER_DEVICE();
   if (!width || !height) return cudaSuccess;
   if (width > destination_pitch || width > source_pitch)
-    return refuse(cudaErrorInvalidPitchValue, "rows of %zu bytes are wider than their pitch", width);
-  char *to = side_of_copy("destination", destination, (height - 1) * destination_pitch + width, kind,
-                          kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
+    return refuse(cudaErrorInvalidPitchValue, "rows of %zu bytes exceed their pitch", width);
+  char *to = side_of_copy("destination", destination, (height - 1) * destination_pitch + width,
+                          kind, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
   char *from = side_of_copy("source", source, (height - 1) * source_pitch + width, kind,
                             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
   if (!to || !from) return cudaErrorInvalidValue;
@@ -134,9 +136,9 @@ inline cudaError_t cudaMemcpy2D(void *destination, size_t destination_pitch, con
   return cudaSuccess;
 }
 
-inline cudaError_t cudaMemcpy2DAsync(void *destination, size_t destination_pitch, const void *source,
-                                     size_t source_pitch, size_t width, size_t height,
-                                     cudaMemcpyKind kind, cudaStream_t = nullptr) {
+inline cudaError_t cudaMemcpy2DAsync(void *destination, size_t destination_pitch,
+                                     const void *source, size_t source_pitch, size_t width,
+                                     size_t height, cudaMemcpyKind kind, cudaStream_t = nullptr) {
   return cudaMemcpy2D(destination, destination_pitch, source, source_pitch, width, height, kind);
 }
 
@@ -151,9 +153,10 @@ inline cudaError_t cudaMemcpyAsync(void *destination, const void *source, size_t
 }
 
 inline cudaError_t cudaMemset(void *destination, int value, size_t bytes) {
+  using namespace emulator;
   IRKIT_ENTER_DEVICE();
   if (!bytes) return cudaSuccess;
-  char *to = emulator::side_of_copy("destination", destination, bytes, cudaMemcpyHostToDevice, true);
+  char *to = side_of_copy("destination", destination, bytes, cudaMemcpyHostToDevice, true);
   if (!to) return cudaErrorInvalidValue;
   memset(to, value, bytes);
   return cudaSuccess;

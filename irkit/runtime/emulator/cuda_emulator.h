@@ -1,4 +1,4 @@
-// Stands in for CUDA's compiler and runtime, so that a .cu file builds as C++17 and runs on the CPU:
+// Stands in for CUDA's compiler and runtime, so that a .cu file runs on the CPU:
 //
 //     c++ -std=c++17 -ffp-contract=off -include cuda_emulator.h -x c++ model.cu
 //

@@ -101,7 +101,8 @@ inline void *narrow(Declaration &declaration, const void *pointer, size_t bytes)
   IRKIT_DECLARATION(name##_declaration, name); \
   unsigned char *name = (unsigned char *)emulator::dynamic_shared(name##_declaration)
 
-// From here on, `pointer` and all that is derived from it may only reach these bytes.
+// From here on, `pointer` and all that is derived from it may only reach these bytes. All
+// threads must give the same range.
 #define IRKIT_BUFFER(pointer, bytes)                                                     \
   do {                                                                                   \
     IRKIT_DECLARATION(irkit_declaration, pointer);                                       \

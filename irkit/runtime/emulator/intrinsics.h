@@ -33,9 +33,9 @@ inline double __longlong_as_double(long long a) { return emulator::bit_cast<doub
 
 inline int __mulhi(int a, int b) { return int((long long)a * b >> 32); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t(a) * b >> 32); }
-inline long long __mul64hi(long long a, long long b) { return (long long)(__int128_t(a) * b >> 64); }
+inline long long __mul64hi(long long a, long long b) { return int64_t(__int128_t(a) * b >> 64); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
-  return (unsigned long long)(__uint128_t(a) * b >> 64);
+  return uint64_t(__uint128_t(a) * b >> 64);
 }
 
 inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }

@@ -132,7 +132,8 @@ inline cudaError_t launch(const char *name, const cudaLaunchConfig_t *config,
   emulator::launch(#function, config, function, ##__VA_ARGS__)
 
 template <class Function>
-inline cudaError_t cudaFuncSetAttribute(Function *function, cudaFuncAttribute attribute, int value) {
+inline cudaError_t cudaFuncSetAttribute(Function *function, cudaFuncAttribute attribute,
+                                        int value) {
   using namespace emulator;
   IRKIT_ENTER_DEVICE();
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;

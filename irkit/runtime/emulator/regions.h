@@ -42,12 +42,14 @@ inline bool is_shared(const void *address) {
 inline char *storage_of(const void *address, size_t bytes) {
   Region &region = region_of(address);
   size_t offset = (uintptr_t)address - region.begin;
-  return offset < region.bytes && bytes <= region.bytes - offset ? region.storage + offset : nullptr;
+  bool is_inside = offset < region.bytes && bytes <= region.bytes - offset;
+  return is_inside ? region.storage + offset : nullptr;
 }
 
 // Numbers are reused as late as possible, so that a stale pointer finds no region. `phase` is the
 // start's distance from an aligned address. Gives null if all numbers are taken.
-inline Region *add_region(Space space, char *storage, size_t bytes, size_t phase, const char *name) {
+inline Region *add_region(Space space, char *storage, size_t bytes, size_t phase,
+                          const char *name) {
   for (unsigned tries = 0; tries < region_count; tries++) {
     uintptr_t number = last_region = (last_region + 1) % region_count;
     if (regions[number].space != Space::none) continue;

@@ -28,12 +28,16 @@ struct LoggedAccess {
 
 inline List<LoggedAccess> block_log;
 
+// One lane's part in a request, or null.
+using Lane = const LoggedAccess *;
+
 __attribute__((cold, noinline))
-inline void log_access(const void *address, char *storage, unsigned bytes, bool is_write, int line) {
+inline void log_access(const void *address, char *storage, unsigned bytes, bool is_write,
+                       int line) {
   bool is_shared = region_of(address).space == Space::shared;
-  uint64_t group = uint64_t(line) << 8 | current->number / warpSize << 2 | is_shared << 1 | is_write;
+  unsigned warp = current->number / warpSize, lane = current->number % warpSize;
+  uint64_t group = uint64_t(line) << 8 | warp << 2 | is_shared << 1 | is_write;
   uintptr_t place = is_shared ? storage - shared_memory.storage : (uintptr_t)address;
-  unsigned lane = current->number % warpSize;
   block_log.append({group, block_log.count, place, lane, bytes, line, is_shared, is_write});
 }
 
@@ -43,7 +47,7 @@ struct Pieces {
   unsigned count = 0;
 
   __attribute__((cold, noinline))
-  Pieces(const LoggedAccess *const *lanes, unsigned lane_count, unsigned size) {
+  Pieces(const Lane *lanes, unsigned lane_count, unsigned size) {
     for (unsigned lane = 0; lane < lane_count; lane++) {
       if (!lanes[lane]) continue;
       uintptr_t address = lanes[lane]->address, last = (address + lanes[lane]->bytes - 1) / size;
@@ -59,7 +63,7 @@ struct Pieces {
 constexpr unsigned sector_bytes = 32, bank_bytes = 4, bank_count = 32;
 
 // Wide accesses go half or a quarter of a warp at a time. A bank gives one word in a turn.
-inline void count_bank_turns(LineStatistics &total, const LoggedAccess *const *lanes, unsigned size) {
+inline void count_bank_turns(LineStatistics &total, const Lane *lanes, unsigned size) {
   unsigned step = size > 8 ? warpSize / 4 : size > 4 ? warpSize / 2 : warpSize;
   for (unsigned first = 0; first < warpSize; first += step) {
     Pieces words(lanes + first, step, bank_bytes);
@@ -71,7 +75,7 @@ inline void count_bank_turns(LineStatistics &total, const LoggedAccess *const *l
   }
 }
 
-inline void count_request(LineStatistics &total, const LoggedAccess *const *lanes, unsigned size) {
+inline void count_request(LineStatistics &total, const Lane *lanes, unsigned size) {
   unsigned piece = size & -size, bytes = Pieces(lanes, warpSize, piece).count * piece;
   total.requests++;
   total.bytes += bytes;
@@ -85,7 +89,8 @@ inline LineStatistics &statistics_for(const LoggedAccess &access) {
     if (total.line == access.line && total.is_shared == access.is_shared &&
         total.is_write == access.is_write && !strcmp(total.kernel, kernel.name))
       return total;
-  return statistics.append({kernel.name, access.line, access.is_shared, access.is_write, 0, 0, 0, 0});
+  return statistics.append(
+      {kernel.name, access.line, access.is_shared, access.is_write, 0, 0, 0, 0});
 }
 
 // The accesses of one group, sorted by lane and then by time. Gives the end of the group.
@@ -96,12 +101,12 @@ inline const LoggedAccess *count_group(const LoggedAccess *first) {
   LineStatistics &total = statistics_for(*first);
   for (;;) {
     unsigned size = 0;
-    for (const LoggedAccess *access : lanes)
+    for (Lane access : lanes)
       if (access && access->bytes > size) size = access->bytes;
     if (!size) return end;
     count_request(total, lanes, size);
-    for (const LoggedAccess *&access : lanes)
-      if (access) access = access + 1 != end && access[1].lane == access->lane ? access + 1 : nullptr;
+    for (Lane &access : lanes)
+      if (access && (++access == end || access->lane != access[-1].lane)) access = nullptr;
   }
 }
 

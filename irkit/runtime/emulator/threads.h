@@ -100,11 +100,11 @@ __attribute__((cold, noreturn)) inline void report_divergence() {
     if (!other)
       fault(cudaErrorLaunchFailure, meeting.line, "divergent %s: %s has ended without it",
             meeting.name, ThreadName(number).text);
-    if (other->lanes != meeting.lanes || other->line != meeting.line ||
-        strcmp(other->name, meeting.name))
+    bool is_elsewhere = other->line != meeting.line || strcmp(other->name, meeting.name);
+    if (is_elsewhere || other->lanes != meeting.lanes)
       fault(cudaErrorLaunchFailure, meeting.line, "divergent %s: %s waits at %s in line %d%s",
             meeting.name, ThreadName(number).text, other->name, other->line,
-            meeting.lanes && other->lanes && other->lanes != meeting.lanes ? " with another mask" : "");
+            is_elsewhere ? "" : " with another mask");
   }
   fault(cudaErrorLaunchFailure, meeting.line, "divergent %s", meeting.name);
 }
@@ -112,6 +112,11 @@ __attribute__((cold, noreturn)) inline void report_divergence() {
 inline void make_current(Thread *thread) {
   current = thread;
   threadIdx = thread->index;
+}
+
+inline bool is_on_own_stack(const void *address) {
+  char *stack = stacks + (current->fiber - fibers.all) * stack_bytes;
+  return (uintptr_t)address - (uintptr_t)stack < stack_bytes;
 }
 
 inline void run_threads();

@@ -14,7 +14,8 @@ static int failures;
 // A kernel counts its checks and its failures. Only failures are printed.
 #define CHECK(condition) (void)((condition) || (failures++, printf(FAILED(condition))))
 #define DEVICE_CHECK(condition) \
-  (atomicAdd(counts, 1), (void)((condition) || (atomicAdd(counts + 1, 1), printf(FAILED(condition)))))
+  (atomicAdd(counts, 1),        \
+   (void)((condition) || (atomicAdd(counts + 1, 1), printf(FAILED(condition)))))
 #define FAILED(condition) "line %d: %s\n", __LINE__, #condition
 
 template <class T> static T *zeros(int count) {
@@ -122,7 +123,8 @@ __global__ void intrinsics(int *counts, float one) {
   DEVICE_CHECK(__fadd_rn(__fmul_rn(near_one, near_one), -1) == 0x1p-11f);
   DEVICE_CHECK(__fmaf_rn(near_one, near_one, -1) == 0x1p-11f + 0x1p-24f);
   DEVICE_CHECK(__umulhi(~0u, 6 * int(one)) == 5 && __mulhi(-1, int(one)) == -1);
-  DEVICE_CHECK(__clz(int(one) - 1) == 32 && __ffs(8 * int(one)) == 4 && __brev(int(one)) == 1u << 31);
+  DEVICE_CHECK(__clz(int(one) - 1) == 32 && __ffs(8 * int(one)) == 4);
+  DEVICE_CHECK(__brev(int(one)) == 1u << 31);
   DEVICE_CHECK(__byte_perm(0x33221100, 0x77665544, 0x0752 * int(one)) == 0x00775522);
   DEVICE_CHECK(min(one, NAN) == 1 && max(NAN, one) == 1);
   DEVICE_CHECK(f16(2049 * one) == f16(2048) && f16(2051 * one) == f16(2052));
