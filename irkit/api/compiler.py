@@ -43,7 +43,8 @@ def compile(
         outputs: The tensors to fetch, or a signature's keys, in the order of the results.
         signature: Which signature of a SavedModel, or which public function of a module.
         tags: Which graph of a SavedModel.
-        target: "cpu" for native code, or "interpreter" to run the IR on NumPy.
+        target: "cpu" for native code, "cuda" for an NVIDIA GPU, "cuda-emulator" to run the same
+            CUDA code on the CPU, or "interpreter" to run the IR on NumPy.
         fallback: Whether TensorFlow may run the ops that irkit cannot lower.
         options: All other flags.
     """

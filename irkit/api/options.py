@@ -14,6 +14,9 @@ class Options:
     cpu: str = "host"
     """The CPU to tune for: "host", "avx512", "avx2", "neon", "generic" or "plain"."""
 
+    gpu: str = ""
+    """The GPU architecture to build for, such as "sm_90". By default, that of the GPU present."""
+
     threads: int = 0
     """How many threads the compiled code uses; 0 leaves that to the description of the CPU."""
 

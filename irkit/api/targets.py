@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from irkit.api import reuse
 from irkit.api.compiled import Compiled
+from irkit.api.cuda import for_cuda, for_cuda_emulator
+from irkit.api.lowering import dump, lower
 from irkit.api.options import Options
 from irkit.codegen import CSource, emit_c, signature_of
 from irkit.codegen.summaries import summarize
 from irkit.dialects import func
-from irkit.ir import CompileError, Op
+from irkit.ir import Op
 from irkit.ir.digests import digest
-from irkit.ir.elements import MAX_INLINE_ELEMENTS
-from irkit.ir.plugins import load_plugin
 from irkit.ir.symbols import symbols_of
-from irkit.rewrite import Pass, PassManager
-from irkit.rewrite.placement import Placement, placements_of
 from irkit.runtime import Arguments, NativeFunction
 from irkit.runtime.memory import Array
 
@@ -33,9 +30,9 @@ def lower_to_c(module: Op, options: Options) -> CSource:
         fold_scales=options.fold_scales,
         winograd=options.winograd,
     )
-    _lower(module, [pipeline], options)
+    lower(module, [pipeline], options)
     source = emit_c(module, embed_weights=False)
-    _dump(options, "model.c", source.text)
+    dump(options, "model.c", source.text)
     return source
 
 
@@ -52,7 +49,7 @@ def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
 
 
 def for_interpreter(module: Op, entry: str, options: Options) -> Compiled:
-    _lower(module, [], options)
+    lower(module, [], options)
     return Interpreted(module, entry).as_compiled()
 
 
@@ -80,6 +77,8 @@ class Interpreted:
 
 TARGETS: dict[str, Callable[[Op, str, Options], Compiled]] = {
     "cpu": for_cpu,
+    "cuda": for_cuda,
+    "cuda-emulator": for_cuda_emulator,
     "interpreter": for_interpreter,
 }
 
@@ -94,34 +93,3 @@ class TargetBuild:
 
     def __call__(self, module: Op) -> Compiled:
         return TARGETS[self.target](module, self.entry, self.options)
-
-
-def _lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
-    placements = placements_of(map(load_plugin, options.plugins))
-    if options.profile:
-        placements.append(Placement("time-kernels", after="decompose-pad-and-concat"))
-    # The built-in passes are tested with the verifier on; here it would double the time.
-    manager = PassManager(passes, verify_each=False, placements=placements)
-    if options.dump_directory is None:
-        manager.run(module)
-        return
-    from irkit.syntax import print_op
-
-    text = print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
-    _dump(options, "00-input.mlir", text)
-    for number, pass_ in enumerate(manager.passes, 1):
-        PassManager([pass_], verify_each=False).run(module)
-        before, text = text, print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
-        if text != before:
-            _dump(options, f"{number:02}-{pass_.name}.mlir", text)
-
-
-def _dump(options: Options, name: str, text: str) -> None:
-    if options.dump_directory is None:
-        return
-    path = Path(options.dump_directory, name)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", "surrogateescape")
-    except OSError as error:
-        raise CompileError(f"cannot write '{path}': {error.strerror}") from None

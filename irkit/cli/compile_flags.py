@@ -16,6 +16,7 @@ def add_compile_flags(flags: Flags) -> None:
     flags.add_argument(
         "--cpu", "--target-cpu", default="host", help=f"host (the default), {', '.join(TARGETS)}"
     )
+    flags.add_argument("--gpu", default="", help="such as sm_90; default: the GPU present")
     flags.add_argument("--threads", type=int, default=0, help="default: all that the CPU has")
     flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
     flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
@@ -34,6 +35,7 @@ def selection_of(flags: Namespace) -> dict[str, Any]:
 def options_of(flags: Namespace) -> Options:
     return Options(
         cpu=flags.cpu,
+        gpu=flags.gpu,
         threads=flags.threads,
         fast_math=flags.fast_math,
         fold_scales=flags.fold_scales,

@@ -37,7 +37,9 @@ def _flags() -> Flags:
     flags.switch("--benchmark", "time a call; with --check, time TensorFlow too")
     flags.switch("--profile", "time each kernel, and compare it with the machine's limits")
     flags.switch("--fallback", "let TensorFlow run the ops that irkit cannot lower")
-    flags.add_argument("--target", default="cpu", help="cpu (the default) or interpreter")
+    flags.add_argument(
+        "--target", default="cpu", help="cpu (the default), cuda, cuda-emulator or interpreter"
+    )
     return flags
 
 

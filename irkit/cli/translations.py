@@ -81,6 +81,14 @@ def mlir_to_c(request: Request) -> str:
     return emit_c(request.module()).text
 
 
+@register_translation("mlir-to-cuda")
+def mlir_to_cuda(request: Request) -> str:
+    """The result of the lower-to-cuda pipeline to one CUDA file."""
+    from irkit.codegen.cuda import emit_cuda
+
+    return emit_cuda(request.module()).text
+
+
 @register_translation("mlir-to-graphdef")
 def mlir_to_graph_def(request: Request) -> str | bytes:
     """The tf dialect to a GraphDef: text, or binary if the output's name ends in .pb."""

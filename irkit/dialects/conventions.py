@@ -57,6 +57,12 @@ UNROLL = "irkit.unroll"
 MIN_BLOCKS = "irkit.min_blocks"
 """On a GPU launch or kernel: how many blocks must fit a multiprocessor. That limits registers."""
 
+INDEX_BITS = "irkit.index_bits"
+"""On a GPU kernel: 32 if all its indices, and all steps in computing them, fit that many bits."""
+
+NONNEGATIVE = "irkit.nonnegative"
+"""On an affine op in a GPU kernel: nothing that its map divides is ever negative."""
+
 
 def is_kernel(op: Op) -> bool:
     return isinstance(op, func.Func) and KERNEL in op.attributes

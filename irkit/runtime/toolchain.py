@@ -38,22 +38,36 @@ _SHOWN_LINES = 20
 
 
 @dataclass(frozen=True)
+class Language:
+    name: str
+    file_name: str
+    variable: str  # the environment variable that chooses a compiler
+    compilers: tuple[str, ...]  # the commands to try without it
+    providers: str  # what to install
+
+
+C = Language("C", "model.c", "CC", ("cc", "gcc", "clang"), "GCC or Clang")
+
+
+@dataclass(frozen=True)
 class Compiler:
     command: tuple[str, ...]
+    language: Language = C
 
     @staticmethod
-    def find() -> "Compiler":
-        """The compiler that `CC` names, with any flags it has, or else the system's."""
+    def find(language: Language = C) -> "Compiler":
+        """The compiler that the language's variable names, with its flags, or else the system's."""
+        variable, kind = language.variable, f"{language.name} compiler"
         try:
-            words = shlex.split(os.environ.get("CC", ""))
+            words = shlex.split(os.environ.get(variable, ""))
         except ValueError as error:
-            raise CompileError(f"cannot read the command in CC: {error}") from None
-        for name in words[:1] or ("cc", "gcc", "clang"):
+            raise CompileError(f"cannot read the command in {variable}: {error}") from None
+        for name in words[:1] or language.compilers:
             if path := shutil.which(name):
-                return Compiler((path, *words[1:]))
+                return Compiler((path, *words[1:]), language)
         if words:
-            raise CompileError(f"CC names the C compiler '{words[0]}', which was not found")
-        raise CompileError("no C compiler was found; install GCC or Clang, or set CC")
+            raise CompileError(f"{variable} names the {kind} '{words[0]}', which was not found")
+        raise CompileError(f"no {kind} was found; install {language.providers}, or set {variable}")
 
     @property
     def identity(self) -> str:
@@ -65,7 +79,7 @@ class Compiler:
         """The contents of a shared library."""
         try:
             with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
-                code, library = Path(folder, "model.c"), Path(folder, "model.so")
+                code, library = Path(folder, self.language.file_name), Path(folder, "model.so")
                 code.write_text(source)
                 command = [*self.command, *flags, str(code), "-o", str(library), "-lm"]
                 done = subprocess.run(command, capture_output=True, text=True, errors="replace")
@@ -73,7 +87,8 @@ class Compiler:
                     return library.read_bytes()
         except OSError as error:
             raise CompileError(f"cannot build with '{self.command[0]}': {error}") from None
-        outcome = f"the C compiler '{self.command[0]}' failed with status {done.returncode}"
+        who = f"the {self.language.name} compiler '{self.command[0]}'"
+        outcome = f"{who} failed with status {done.returncode}"
         raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
 
 

@@ -26,7 +26,7 @@ static bool matches(const irkit_tensor *tensor, int64_t rank, const int64_t *siz
 
 
 def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> str:
-    _check_interface(function, signature)
+    check_interface(function, signature)
     descriptors = {f"inputs[{i}]": each for i, each in enumerate(signature.inputs)}
     descriptors |= {f"outputs[{i}]": each for i, each in enumerate(signature.outputs)}
     name = unit.entry_points[function.sym_name]
@@ -94,7 +94,7 @@ def _call(unit: Unit, function: func.Func) -> list[str]:
     return [*before, wrapped(f"  {unit.names[function.sym_name]}({arguments});"), *after]
 
 
-def _check_interface(function: func.Func, signature: Signature) -> None:
+def check_interface(function: func.Func, signature: Signature) -> None:
     for type in (*function.function_type.inputs, *function.function_type.results):
         if isinstance(type, ShapedType) and (not isinstance(type, MemRefType) or type.layout):
             raise function.error(f"is public, so it passes scalars and dense memrefs, not {type}")

@@ -6,7 +6,7 @@ from irkit.ir import Expr
 from irkit.ir.affine import Nonlinear
 
 # C rounds towards zero. The divisor of an affine expression is positive.
-_DIVISIONS = {
+DIVISIONS = {
     "floordiv": "a / b - (a % b < 0)",
     "ceildiv": "a / b + (a % b > 0)",
     "mod": "a % b + (a % b < 0 ? b : 0)",
@@ -36,4 +36,4 @@ def _nonlinear_text(c: Definitions, term: Nonlinear) -> str:
     if term.operator == "*":
         return f"{index_operand(c, term.lhs)} * {index_operand(c, term.rhs)}"
     lhs, rhs = index_text(c, term.lhs), index_text(c, term.rhs)
-    return c.function(f"index_{term.operator}", INDEX, _DIVISIONS[term.operator], lhs, rhs)
+    return c.function(f"index_{term.operator}", INDEX, DIVISIONS[term.operator], lhs, rhs)

@@ -12,11 +12,11 @@ def emit_weight(name: str, contents: ElementsAttr, target: Target) -> str:
     if target.isa == PLAIN:  # C11 does not promise strings of more than 4,095 characters
         element, initializer = "uint64_t", _as_words(data)
     else:
-        element, initializer = "char", _as_string(data)
+        element, initializer = "char", as_string(data)
     return f"/* {contents.type} */\nstatic const _Alignas(64) {element} {name}[] ={initializer};"
 
 
-def _as_string(data: bytes) -> str:
+def as_string(data: bytes) -> str:
     import numpy as np
 
     escaped = np.array(_ESCAPES)[np.frombuffer(data, np.uint8)].tobytes().decode()

@@ -187,15 +187,15 @@ class Writer:
         self._lines.append(wrapped("  " * self._depth + text))
 
     @contextmanager
-    def braces(self, head: str) -> Iterator[None]:
+    def braces(self, head: str, end: str = "") -> Iterator[None]:
         if head == "else":
             self._lines[-1] += " else {"
         else:
-            self.line(f"{head} {{")
+            self.line(f"{head} {{".lstrip())
         self._depth += 1
         yield
         self._depth -= 1
-        self.line("}")
+        self.line("}" + end)
 
     def fail_if(self, condition: str, *statements: str) -> None:
         self.escape.is_used = True

@@ -25,11 +25,13 @@ def emit_execute_region(w: Writer, op: loop.ExecuteRegion) -> None:
 def emit_region(w: Writer, region: Region) -> Sequence[Value]:
     """Print a region whose arguments are bound, and return the values that it ends with.
 
-    Blocks come after those that dominate them, so every name is declared before it is used.
+    A block stands in braces at the end of the one that dominates it. So every name is declared
+    before it is used, and no jump skips a declaration, which C++ forbids.
     """
     if len(region.blocks) == 1:
         return w.emit_block(region.block).operands
-    blocks = list(immediate_dominators(region))
+    dominators = immediate_dominators(region)
+    blocks = list(dominators)
     ends = [block.terminator for block in region.blocks if not block.terminator.successors]
     if not ends:
         raise region.block.terminator.error("cannot be emitted as C: its region never ends")
@@ -41,16 +43,20 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
         w.assign(variables[target], values)
         w.line(f"goto {labels[target]};")
 
-    for block in blocks:
-        if block in labels:
-            w.line(f"{labels[block]}:;")
+    def emit_subtree(block: Block) -> None:
         end = w.emit_block(block)
-        with blaming(end):
+        with blaming(end, w.language):
             *guarded, (_, otherwise, passed) = _branches(w, end, exit)
         for condition, target, values in guarded:
             with w.braces(f"if ({condition})"):
                 jump(target, values)
         jump(otherwise, passed)
+        for child in (each for each in blocks if dominators[each] is block):
+            with w.braces(f"{labels[child]}:"):
+                emit_subtree(child)
+
+    with w.braces(""):
+        emit_subtree(region.block)
     w.line(f"{labels[exit]}:;")
     return exit.arguments
 

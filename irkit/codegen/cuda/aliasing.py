@@ -1,0 +1,59 @@
+"""Which pointers of a kernel may be declared `__restrict__`."""
+
+from collections.abc import Container
+
+from irkit.dialects import arith, conventions, func, memref, views
+from irkit.dialects.gpu import host
+from irkit.ir import Block, MemRefType, Value
+from irkit.ir.types import byte_width
+
+_ALL_BYTES = range(2**63)
+
+
+def unaliased(launch: host.LaunchFunc, written: Container[int]) -> set[int]:
+    """The positions of the buffers that share no written byte with another of the arguments."""
+    arguments = enumerate(launch.arguments)
+    places = {i: _place(each) for i, each in arguments if isinstance(each.type, MemRefType)}
+    return {
+        i
+        for i, place in places.items()
+        if not any(
+            _may_overlap(place, other)
+            for j, other in places.items()
+            if i != j and (i in written or j in written)
+        )
+    }
+
+
+def _place(buffer: Value) -> tuple[Value, range]:
+    """The memory that a buffer is a view of, and bytes of that which include the view's."""
+    span = _ALL_BYTES
+    while view := buffer.defined_by(views.View):
+        buffer, span = view.source, _bytes_of(view) if isinstance(view, memref.View) else _ALL_BYTES
+    return buffer, span
+
+
+def _bytes_of(view: memref.View) -> range:
+    start, type = arith.constant_value(view.byte_shift), view.result.shaped_type
+    if start is None or not type.is_static:
+        return _ALL_BYTES
+    return range(int(start), int(start) + type.size * byte_width(type.element))
+
+
+def _may_overlap(first: tuple[Value, range], second: tuple[Value, range]) -> bool:
+    (root, span), (other_root, other_span) = first, second
+    if root is other_root:
+        return span.start < other_span.stop and other_span.start < span.stop
+    if root.defined_by(memref.GetGlobal) or other_root.defined_by(memref.GetGlobal):
+        return False  # a constant is not what the kernel writes
+    return not (_is_distinct(root) and _is_distinct(other_root))
+
+
+def _is_distinct(root: Value) -> bool:
+    """The callers of a public function, and of one from `form-kernels`, promise as much."""
+    if not isinstance(root.owner, Block):
+        return isinstance(root.owner, memref.Alloc | host.Alloc)
+    function = root.owner.parent_op
+    if not isinstance(function, func.Func) or root.owner is not function.body.blocks[0]:
+        return False
+    return function.is_public or conventions.is_kernel(function)

@@ -1,0 +1,174 @@
+"""The exported functions for each public function. `calls.h` does their work, from tables."""
+
+from collections.abc import Iterable, Iterator
+
+from irkit.codegen.c.entry_points import check_interface
+from irkit.codegen.c.text import comment, string_literal, wrapped
+from irkit.codegen.c.types import c_type, stored_type
+from irkit.codegen.c.weights import as_string
+from irkit.codegen.cuda.unit import CudaUnit
+from irkit.codegen.signature import Parameter, Signature
+from irkit.dialects import conventions, func
+from irkit.ir import DYNAMIC, MemRefType, Type
+from irkit.ir.elements import ElementsAttr
+from irkit.ir.types import byte_width, element_of
+
+_DESCRIPTORS = "const irkit_tensor *inputs, irkit_tensor *outputs, irkit_context *context"
+
+_EXPORTS = """\
+/* Takes host arrays, and returns when the results are in place. */
+extern "C" irkit_status {name}(
+    {descriptors}) {{
+  return run_from_host({call});
+}}
+
+/* Takes device arrays and host scalars, and may return before the work is done. */
+extern "C" irkit_status {name}_on_device(
+    {descriptors}) {{
+  return run_on_device({call});
+}}
+
+/* Waits for that work, and tells whether it failed. */
+extern "C" irkit_status {name}_wait(irkit_context *context) {{
+  return wait_for_device(context);
+}}
+
+/* Takes host arrays, and gives the total time of many calls with their data on the device. */
+extern "C" irkit_status {name}_time(
+    {descriptors},
+    int64_t calls, float *milliseconds) {{
+  return time_calls({call}, calls, milliseconds);
+}}
+
+extern "C" void {name}_release(irkit_context *context) {{ close_device(context); }}
+
+extern "C" const size_t {name}_workspace_bytes = 0; /* the arena is on the device */"""
+
+
+def emit_constant(name: str, contents: ElementsAttr) -> str:
+    initializer = as_string(contents.array.tobytes())
+    return f"/* {contents.type} */\nalignas(16) static const char {name}[] ={initializer};"
+
+
+def emit_program(unit: CudaUnit, arena_bytes: int) -> str:
+    """What a context sets up on the device before its first call."""
+    weights = [
+        f"{{{unit.names[name] if unit.embeds_weights else 'NULL'}, {unit.weight_offsets[name]}, "
+        f"{contents.type.size * byte_width(contents.type.element)}}}"
+        for name, contents in unit.weights.items()
+    ]
+    checks = ["{IRKIT_OK, NULL, NULL}"] * unit.kernels_can_fail + [
+        f"{{IRKIT_CHECK_FAILED, {string_literal(text)}, {string_literal(at) if at else 'NULL'}}}"
+        for text, at in unit.checks
+    ]
+    fields = f"{arena_bytes}, {unit.weight_bytes}, {_table(weights)}, {_table(checks)}"
+    return f"static const Program program = {{{fields}}};"
+
+
+def emit_entry_point(unit: CudaUnit, function: func.Func, signature: Signature) -> str:
+    check_interface(function, signature)
+    name = unit.entry_points[function.sym_name]
+    entry, enqueue = (name.replace("irkit_run", stem, 1) for stem in ("entry", "enqueue"))
+    described = list(_descriptors(function, signature))
+    rows = _table(_parameter(*each) for each in described)
+    fields = f"program, {enqueue}, {len(signature.inputs)}, {rows}"
+    lines = [
+        f"static bool {enqueue}(\n    {_DESCRIPTORS}) {{",
+        *_call(unit, function),
+        "}\n",
+        *comment(
+            f"Runs @{function.sym_name}, with an arena of {signature.workspace_bytes} bytes.",
+            *(f"{where}: {each.name}, {each}" for where, each, _ in described),
+        ),
+        f"static const EntryPoint {entry} = {{{fields}}};",
+        "",
+        _EXPORTS.format(
+            name=name, descriptors=_DESCRIPTORS, call=f"{{{entry}, inputs, outputs, context}}"
+        ),
+    ]
+    lines += _initial_state(name, function) if unit.embeds_weights else ()
+    return "\n".join(lines)
+
+
+def _table(rows: Iterable[str]) -> str:
+    text = "".join(f"  {row},\n" for row in rows)
+    return f"{{\n{text}}}" if text else "{}"
+
+
+def _descriptors(
+    function: func.Func, signature: Signature
+) -> Iterator[tuple[str, Parameter, Type]]:
+    """The text of each descriptor, what it describes, and the type of that in the function."""
+    types = dict(_places(function))
+    for side, parameters in ("inputs", signature.inputs), ("outputs", signature.outputs):
+        for position, parameter in enumerate(parameters):
+            yield f"{side}[{position}]", parameter, types[f"{side}[{position}]"]
+
+
+def _places(function: func.Func) -> Iterator[tuple[str, Type]]:
+    """Where each argument comes from, and then where each result goes."""
+    inputs, outputs = 0, len(function.function_type.results)
+    for position, type in enumerate(function.function_type.inputs):
+        attributes = function.argument_attributes(position)
+        if conventions.WORKSPACE in attributes:
+            yield "arena", type
+        elif conventions.RESULT in attributes:
+            yield f"outputs[{outputs}]", type
+            outputs += 1
+        else:
+            yield f"inputs[{inputs}]", type
+            inputs += 1
+    yield from ((f"outputs[{i}]", type) for i, type in enumerate(function.function_type.results))
+
+
+def _parameter(where: str, parameter: Parameter, type: Type) -> str:
+    if not isinstance(type, MemRefType):
+        passing = "SCALAR"
+    elif where.startswith("inputs"):
+        passing = "UPDATED" if parameter.is_written else "READ"
+    else:
+        passing = "RETURNED" if parameter.is_allocated else "FILLED"
+    sizes = ", ".join("-1" if size is None else str(size) for size in parameter.shape or ())
+    complaint = string_literal(f"{where} must be {parameter}")
+    return f"{{{passing}, {byte_width(element_of(type))}, {{{sizes}}}, {complaint}}}"
+
+
+def _call(unit: CudaUnit, function: func.Func) -> list[str]:
+    places, count = list(_places(function)), len(function.function_type.inputs)
+    arguments = ["context", *(part for place in places[:count] for part in _unpack(*place))]
+    before, after = [], []
+    for position, (where, type) in enumerate(places[count:]):
+        if not isinstance(type, MemRefType):
+            arguments.append(f"({c_type(type)} *){where}.data")
+            continue
+        before.append(f"  {stored_type(type.element)} *result{position} = NULL;")
+        arguments += [f"&result{position}", *(f"&{size}" for size in _unpack(where, type)[1:])]
+        after.append(f"  {where}.data = result{position};")
+        known = ((axis, size) for axis, size in enumerate(type.shape) if size != DYNAMIC)
+        after += (f"  {where}.sizes[{axis}] = {size};" for axis, size in known)
+    call = f"{unit.names[function.sym_name]}({', '.join(arguments)})"
+    if not before:
+        return [wrapped(f"  return {call};")]
+    return [*before, wrapped(f"  if (!{call}) return false;"), *after, "  return true;"]
+
+
+def _unpack(where: str, type: Type) -> list[str]:
+    if not isinstance(type, MemRefType):
+        return [f"*(const {stored_type(type)} *){where}.data"]
+    data = "state(context).arena" if where == "arena" else f"{where}.data"
+    unknown = [axis for axis, size in enumerate(type.shape) if size == DYNAMIC]
+    return [f"({stored_type(type.element)} *){data}", *(f"{where}.sizes[{i}]" for i in unknown)]
+
+
+def _initial_state(name: str, function: func.Func) -> list[str]:
+    """Descriptors of what the first call takes for the variables that the function writes."""
+    found = (each.as_dict().get(conventions.STATE) for each in function.arg_attrs)
+    values = [value for value in found if isinstance(value, ElementsAttr)]
+    lines, descriptors = [], []
+    for position, value in enumerate(values):
+        data, shape = f"{name}_state{position}", value.type.shape
+        sizes = f"static int64_t {data}_sizes[] = {{{', '.join(map(str, shape or (1,)))}}};"
+        lines += ["", emit_constant(data, value), sizes]
+        descriptors.append(f"{{(void *){data}, {len(shape)}, {data}_sizes}}")
+    table = f'extern "C" const irkit_tensor {name}_initial_state[] = {_table(descriptors)};'
+    return [*lines, "", "/* The last inputs of the first call. */", table] if values else []

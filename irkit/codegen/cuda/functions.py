@@ -1,0 +1,162 @@
+"""Host functions, kernels and device functions.
+
+Arguments and results are passed as in C. Every host function can fail, and then returns false.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from irkit.codegen.c.buffers import Buffer, count_unknowns, product
+from irkit.codegen.c.ops.cf import emit_region
+from irkit.codegen.c.text import comment, wrapped
+from irkit.codegen.c.types import UnsupportedError, stored_type
+from irkit.codegen.c.writer import Variable, blaming
+from irkit.codegen.cuda.aliasing import unaliased
+from irkit.codegen.cuda.ops.memref import declare_private
+from irkit.codegen.cuda.unit import CudaUnit, DeviceFunction
+from irkit.codegen.cuda.writer import CudaWriter, DeviceWriter, HostWriter
+from irkit.codegen.summaries import Summary
+from irkit.dialects import conventions, func, memref
+from irkit.dialects.gpu import kernels
+from irkit.ir import Expr, MemRefType, Type, Value
+from irkit.ir.attributes import from_attribute
+from irkit.ir.types import byte_width
+from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES
+
+_FAILURE = "u32 *failure"
+
+
+@dataclass(frozen=True)
+class CudaFunction:
+    prototype: str
+    definition: str
+
+
+def emit_host_function(unit: CudaUnit, function: func.Func) -> CudaFunction:
+    w, name = HostWriter(unit, function), function.sym_name
+    with blaming(function, w.language):
+        arguments = _arguments(w, function, unit.summaries[name])
+        results = _results(w, function)
+    _emit_body(w, function, results)
+    w.line("return true;")
+    head = _head("static bool", unit.names[name], ["irkit_context *context", *arguments, *results])
+    return _finished(w, head, arguments, conventions.nodes_of(function))
+
+
+def emit_device_function(unit: CudaUnit, function: DeviceFunction) -> CudaFunction:
+    w, op, can_fail = DeviceWriter(unit, function), function.op, function.summary.can_fail
+    with blaming(op, w.language):
+        arguments, results = _arguments(w, op, function.summary), _results(w, op)
+        if function.is_kernel:
+            _begin_kernel(w, function)
+        if isinstance(op, kernels.Func):
+            _declare_attributions(w, op)
+    if w.is_guarded:
+        w.line("bool has_failed = false;")
+    _emit_body(w, op, results)
+    if function.is_kernel:
+        parameters = [_FAILURE] * unit.kernels_can_fail + _restricted(w, function, arguments)
+        head = _head(f"static __global__ void{_launch_bounds(function)}", function.name, parameters)
+    else:
+        if can_fail:
+            w.line("return !has_failed;" if w.is_guarded else "return true;")
+        qualifiers = f"static __device__ {'bool' if can_fail else 'void'}"
+        head = _head(qualifiers, function.name, [*[_FAILURE] * can_fail, *arguments, *results])
+    return _finished(w, head, arguments, function.nodes)
+
+
+def _parameters_of(function: func.Func | kernels.Func) -> list[Value]:
+    return function.body.blocks[0].arguments[: len(function.function_type.inputs)]
+
+
+def _arguments(
+    w: CudaWriter, function: func.Func | kernels.Func, summary: Summary
+) -> list[Variable]:
+    return [
+        each
+        for argument in _parameters_of(function)
+        for each in w.variables_for(argument, "arg", argument.index not in summary.written)
+    ]
+
+
+def _results(w: CudaWriter, function: func.Func | kernels.Func) -> list[Variable]:
+    def pointers_to(type: Type) -> list[str]:
+        if isinstance(type, MemRefType):
+            return [f"{stored_type(type.element)} **", *["i64 *"] * count_unknowns(type)]
+        return [f"{w.held_type(type)} *"]
+
+    types = function.function_type.results
+    return [Variable(part, w.fresh_name("result")) for type in types for part in pointers_to(type)]
+
+
+def _emit_body(w: CudaWriter, function: func.Func | kernels.Func, results: list[Variable]) -> None:
+    parts = [part for value in emit_region(w, function.body) for part in w.parts_of(value)]
+    for result, part in zip(results, parts, strict=True):
+        w.line(f"*{result.name} = {part};")
+
+
+def _begin_kernel(w: DeviceWriter, kernel: DeviceFunction) -> None:
+    for argument in _parameters_of(kernel.op):
+        if buffer := w.buffers.get(argument):
+            w.line(f"IRKIT_BUFFER({buffer.pointer}, {w.index_text(_span(buffer, argument))});")
+    if not w.unit.kernels_can_fail:
+        return
+    # After a failed check, memory may hold indices that nobody has checked.
+    w.line("IRKIT_BUFFER(failure, 4);")
+    seen = "__syncthreads_or(irkit_load(failure))" if w.is_guarded else "irkit_load(failure)"
+    w.line(f"if ({seen}) return;")
+
+
+def _span(buffer: Buffer, value: Value) -> Expr:
+    """The bytes from the first element to the end of the last."""
+    count = product(buffer.sizes)
+    if memref.type_of(value).layout and count != 0:
+        count = buffer.offset([size - 1 for size in buffer.sizes]) + 1
+    return count * buffer.element.bytes
+
+
+def _declare_attributions(w: DeviceWriter, function: kernels.Func) -> None:
+    buffers = function.body.blocks[0].arguments[function.first_attribution :]
+    shared = [memref.type_of(each) for each in buffers[: function.workgroup_attributions]]
+    if not all(type.is_static and not type.layout for type in map(memref.type_of, buffers)):
+        raise UnsupportedError("its workgroup and private buffers must be dense and of static size")
+    if (size := sum(t.size * byte_width(t.element) for t in shared)) > MAX_STATIC_SHARED_BYTES:
+        limit = f"more than {MAX_STATIC_SHARED_BYTES} need 'gpu.dynamic_shared_memory'"
+        raise UnsupportedError(f"its workgroup buffers take {size} bytes, and {limit}")
+    for value, type in zip(buffers, shared, strict=False):
+        w.buffers[value] = buffer = Buffer.of(type, w.fresh_name("shared"))
+        w.line(f"IRKIT_SHARED({buffer.element}, {buffer.pointer}, {max(type.size, 1)});")
+    for value in buffers[len(shared) :]:
+        declare_private(w, value, Buffer.of(memref.type_of(value), ""))
+        w.private_buffers.add(value)
+
+
+def _restricted(w: DeviceWriter, kernel: DeviceFunction, variables: list[Variable]) -> list[str]:
+    """Threads that synchronize may talk through a buffer, which `__restrict__` would rule out."""
+    written = kernel.summary.written
+    positions = set.intersection(*(unaliased(launch, written) for launch in kernel.launches))
+    if kernel.summary.synchronizes:
+        positions -= written
+    names = {w.buffers[_parameters_of(kernel.op)[position]].pointer for position in positions}
+    return [f"{v.type}__restrict__ {v.name}" if v.name in names else str(v) for v in variables]
+
+
+def _launch_bounds(kernel: DeviceFunction) -> str:
+    assert isinstance(kernel.op, kernels.Func)
+    if not kernel.op.known_block_size:
+        return ""
+    bounds = [product(kernel.op.known_block_size)]
+    if (blocks := kernel.op.attributes.get(conventions.MIN_BLOCKS)) is not None:
+        bounds.append(from_attribute(blocks))
+    return f" __launch_bounds__({', '.join(map(str, bounds))})"
+
+
+def _head(qualifiers: str, name: str, parameters: Sequence[object]) -> str:
+    return wrapped(f"{qualifiers} {name}({', '.join(map(str, parameters))})")
+
+
+def _finished(
+    w: CudaWriter, head: str, arguments: list[Variable], nodes: Sequence[str]
+) -> CudaFunction:
+    definition = [*comment(", ".join(nodes)), f"{head} {{", w.finish(arguments), "}"]
+    return CudaFunction(f"{head};", "\n".join(filter(None, definition)))

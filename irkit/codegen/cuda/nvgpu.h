@@ -1,0 +1,74 @@
+#ifndef IRKIT_EMULATOR
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#error "this code is for sm_80 and later: pass nvcc a flag such as -arch=sm_80"
+#endif
+
+ON_DEVICE u32 shared_address(const void *p) { return (u32)__cvta_generic_to_shared(p); }
+
+#define DEFINE_MMA(type)                                                                         \
+  ON_DEVICE void irkit_mma_m16n8k16_##type(f32 (&d)[4], const u32 (&a)[4], const u32 (&b)[2],    \
+                                           const f32 (&c)[4]) {                                  \
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." #type "." #type ".f32 "                \
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"           \
+                 : "=f"(d[0]), "=f"(d[1]), "=f"(d[2]), "=f"(d[3])                                \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]),  \
+                   "f"(c[1]), "f"(c[2]), "f"(c[3]));                                             \
+  }
+DEFINE_MMA(f16)
+DEFINE_MMA(bf16)
+
+#define LDMATRIX(count, operands, ...)                                                   \
+  if constexpr (Transposed)                                                              \
+    asm volatile("ldmatrix.sync.aligned.m8n8." count ".trans.shared.b16 " operands       \
+                 : __VA_ARGS__ : "r"(shared_address(row)));                              \
+  else                                                                                   \
+    asm volatile("ldmatrix.sync.aligned.m8n8." count ".shared.b16 " operands             \
+                 : __VA_ARGS__ : "r"(shared_address(row)))
+
+template <int N, bool Transposed>
+ON_DEVICE void irkit_ldmatrix(u32 (&d)[N], const void *row, int) {
+  if constexpr (N == 1) {
+    LDMATRIX("x1", "{%0}, [%1];", "=r"(d[0]));
+  } else if constexpr (N == 2) {
+    LDMATRIX("x2", "{%0, %1}, [%2];", "=r"(d[0]), "=r"(d[1]));
+  } else {
+    LDMATRIX("x4", "{%0, %1, %2, %3}, [%4];", "=r"(d[0]), "=r"(d[1]), "=r"(d[2]), "=r"(d[3]));
+  }
+}
+
+/* Only a copy of 16 bytes can bypass the L1 cache. */
+template <int Bytes>
+ON_DEVICE void irkit_copy_async(void *shared, const void *global, int source_bytes) {
+  const u32 target = shared_address(shared);
+  if constexpr (Bytes == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                 :: "r"(target), "l"(global), "r"(source_bytes));
+  else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
+                 :: "r"(target), "l"(global), "n"(Bytes), "r"(source_bytes));
+}
+
+ON_DEVICE void irkit_commit_async() { asm volatile("cp.async.commit_group;"); }
+
+template <int Pending> ON_DEVICE void irkit_wait_async() {
+  asm volatile("cp.async.wait_group %0;" :: "n"(Pending) : "memory");
+}
+#endif
+
+template <typename Vector, bool Transposed>
+ON_DEVICE Vector load_fragment(const void *row, int line = __builtin_LINE()) {
+  u32 registers[sizeof(Vector) / 4];
+  irkit_ldmatrix<sizeof(Vector) / 4, Transposed>(registers, row, line);
+  return bits_as<Vector>(registers);
+}
+
+/* 16 x 16 halves times 16 x 8, plus 16 x 8 floats. */
+template <bool IsBf16>
+ON_DEVICE Lanes<f32, 4> multiply_fragments(Lanes<u16, 8> a, Lanes<u16, 4> b, Lanes<f32, 4> c) {
+  const auto left = bits_as<Lanes<u32, 4>>(a);
+  const auto right = bits_as<Lanes<u32, 2>>(b);
+  Lanes<f32, 4> d;
+  if constexpr (IsBf16) irkit_mma_m16n8k16_bf16(d.lanes, left.lanes, right.lanes, c.lanes);
+  else irkit_mma_m16n8k16_f16(d.lanes, left.lanes, right.lanes, c.lanes);
+  return d;
+}

@@ -1,0 +1,15 @@
+"""The ops that CUDA prints otherwise than C does. Importing a file registers its handlers."""
+
+import irkit.codegen.c.ops  # noqa: F401  (the handlers of all other ops)
+from irkit.codegen.cuda.ops import (
+    arith,
+    atomics,
+    control,
+    host,
+    memref,
+    nvgpu,
+    threads,
+    vector,
+)
+
+__all__ = ["arith", "atomics", "control", "host", "memref", "nvgpu", "threads", "vector"]

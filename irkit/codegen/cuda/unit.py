@@ -1,0 +1,91 @@
+"""What the functions of one CUDA file share: names, weights, and the checks that kernels make."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from importlib import resources
+
+from irkit.codegen.c.definitions import Definitions
+from irkit.codegen.c.unit import Unit
+from irkit.codegen.summaries import Summary, summarize
+from irkit.dialects import conventions, func, memref
+from irkit.dialects.gpu import host, kernels
+from irkit.ir import Op
+from irkit.ir.symbols import symbols_of
+from irkit.ir.types import byte_width
+
+# As cudaMalloc aligns, so that a warp's access to a weight touches the fewest cache lines.
+_WEIGHT_ALIGNMENT = 256
+
+
+class CudaDefinitions(Definitions):
+    def include(self, header: str) -> None:
+        if header not in self.texts:
+            self.texts[header] = header_text(header)
+
+
+def header_text(name: str) -> str:
+    return resources.files("irkit.codegen.cuda").joinpath(name).read_text().rstrip()
+
+
+@dataclass(frozen=True)
+class DeviceFunction:
+    """A kernel, or a function that kernels call."""
+
+    op: func.Func | kernels.Func
+    name: str
+    summary: Summary
+    launches: list[host.LaunchFunc]
+
+    @property
+    def is_kernel(self) -> bool:
+        return isinstance(self.op, kernels.Func) and self.op.is_kernel
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """The graph nodes whose work it does."""
+        owners = (owner for op in self.launches for owner in (op, *op.ancestors()))
+        return next(filter(None, map(conventions.nodes_of, (self.op, *owners))), ())
+
+
+class CudaUnit(Unit):
+    members = (func.Func, memref.Global, kernels.Module)
+
+    def __init__(self, module: Op, embed_weights: bool) -> None:
+        super().__init__(module, embed_weights)
+        self.definitions = CudaDefinitions(self.definitions.register_bytes)
+        for summary in self.summaries.values():  # any call of CUDA's runtime may fail
+            summary.can_fail = summary.uses_context = True
+        self.device_functions: dict[tuple[str, str], DeviceFunction] = {}
+        self._find_device_functions(module)
+        self.kernels_can_fail = any(f.summary.can_fail for f in self.device_functions.values())
+        self._checks: dict[tuple[str, str | None], int] = {}
+        self.weight_offsets: dict[str, int] = {}
+        self.weight_bytes = 0
+        for name, contents in self.weights.items():
+            self.weight_offsets[name] = self.weight_bytes
+            size = contents.type.size * byte_width(contents.type.element)
+            self.weight_bytes += size + -size % _WEIGHT_ALIGNMENT
+
+    def _find_device_functions(self, module: Op) -> None:
+        launches = defaultdict(list)
+        for function in self.functions.values():
+            for launch in function.walk(host.LaunchFunc):
+                launches[launch.kernel.name, launch.kernel.nested[0]].append(launch)
+        for device in (op for op in module.children() if isinstance(op, kernels.Module)):
+            summaries = summarize(device)
+            for name, op in symbols_of(device).items():
+                if isinstance(op, func.Func | kernels.Func) and name in summaries:
+                    key = device.sym_name, name
+                    is_kernel = isinstance(op, kernels.Func) and op.is_kernel
+                    if launches[key] or not is_kernel:
+                        claimed = self.claim("kernel" if is_kernel else "device", name)
+                        found = DeviceFunction(op, claimed, summaries[name], launches[key])
+                        self.device_functions[key] = found
+
+    def check_number(self, message: str, node: str | None) -> int:
+        """What a kernel records when a check fails. The host turns it back into the words."""
+        return self._checks.setdefault((message, node), len(self._checks) + 1)
+
+    @property
+    def checks(self) -> list[tuple[str, str | None]]:
+        return list(self._checks)
