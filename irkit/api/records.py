@@ -23,8 +23,8 @@ from irkit.runtime.library import MachineCode, reload_library
 
 Record: TypeAlias = dict[str, Any]
 
-# The others name files of the machine that saves, or do not affect the code.
-_SAVED_OPTIONS = ("cpu", "threads", "fast_math", "fold_scales")
+# These name files of the machine that saves, and do not affect the results.
+_LOCAL_OPTIONS = ("dump_directory", "schedules")
 
 
 class Unsavable(Exception):
@@ -49,8 +49,7 @@ def record_of(compiled: Compiled, archive: ArchiveWriter) -> Record:
                 "kind": "specialized",
                 **_module_record(runner.module, build.entry, archive),
                 "target": build.target,
-                "options": {name: getattr(build.options, name) for name in _SAVED_OPTIONS},
-                "plugins": list(map(str, build.options.plugins)),
+                "options": _options_record(build.options),
             }
         case Hosted() | Learning() | Variants():
             raise Unsavable("TensorFlow runs some of its ops")
@@ -154,10 +153,15 @@ def _module(record: Record, archive: ArchiveReader) -> Op:
     return module
 
 
+def _options_record(options: Options) -> Record:
+    portable = {name: value for name, value in vars(options).items() if name not in _LOCAL_OPTIONS}
+    return portable | {"plugins": list(map(str, options.plugins))}
+
+
 def _specialized(record: Record, archive: ArchiveReader) -> Compiled:
     from irkit.api.specialization import Variants
 
-    options = Options(**record["options"], plugins=record["plugins"])
+    options = Options(**record["options"])
     for plugin in options.plugins:
         load_plugin(plugin)
     build = TargetBuild(record["target"], record["entry"], options)

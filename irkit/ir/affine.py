@@ -14,6 +14,7 @@ import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from irkit.ir.attributes import Attribute
@@ -130,10 +131,12 @@ def variable(term: Hashable) -> AffineExpr:
     return AffineExpr(((term, 1),))
 
 
+@cache
 def dim(position: int) -> AffineExpr:
     return variable(Dim(position))
 
 
+@cache
 def dims(count: int) -> tuple[Expr, ...]:
     return tuple(map(dim, range(count)))
 
@@ -221,6 +224,7 @@ class AffineMap(Attribute):
     num_symbols: int = 0
 
     @staticmethod
+    @cache
     def identity(rank: int) -> AffineMap:
         return AffineMap(rank, dims(rank))
 
@@ -230,21 +234,29 @@ class AffineMap(Attribute):
 
     def __call__(self, *arguments: Any) -> tuple[Any, ...]:
         """The results for the given dimensions followed by the given symbols."""
-        names = [*map(Dim, range(self.num_dims)), *map(Symbol, range(self.num_symbols))]
-        values = dict(zip(names, arguments, strict=True))
+        values = dict(zip(self._inputs, arguments, strict=True))
         return tuple(substitute(result, values) for result in self.results)
 
-    @property
+    @cached_property
+    def _inputs(self) -> list[Dim | Symbol]:
+        return [*map(Dim, range(self.num_dims)), *map(Symbol, range(self.num_symbols))]
+
+    @cached_property
+    def plain_axes(self) -> tuple[int | None, ...]:
+        """For each result, the dimension that it is, if it is just that."""
+        return tuple(map(as_dim, self.results))
+
+    @cached_property
     def positions(self) -> tuple[int, ...] | None:
         """The dimension that each result is, if the map only drops and reorders dimensions."""
-        found = [position for position in map(as_dim, self.results) if position is not None]
+        found = [position for position in self.plain_axes if position is not None]
         return tuple(found) if len(set(found)) == len(self.results) else None
 
     @property
     def is_permutation(self) -> bool:
         return len(self.results) == self.num_dims and self.positions is not None
 
-    @property
+    @cached_property
     def is_identity(self) -> bool:
         return self.results == dims(self.num_dims)
 

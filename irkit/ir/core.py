@@ -141,7 +141,10 @@ class Op(metaclass=_Slotted):
 
     @property
     def is_unused(self) -> bool:
-        return not any(result.users for result in self.results)
+        for result in self.results:  # noqa: SIM110 (a generator takes three times as long)
+            if result.users:
+                return False
+        return True
 
     @property
     def is_dead(self) -> bool:
@@ -177,12 +180,17 @@ class Op(metaclass=_Slotted):
     def walk(self, kind: type[OpT]) -> list[OpT]: ...
     def walk(self, kind: type[Op] | None = None) -> Sequence[Op]:
         """This op and all inside it, in the order of the text. The IR may be changed meanwhile."""
-        found, pending = [], [self]
+        found = [self]
+        pending = [block.first for region in self.regions for block in region.blocks][::-1]
         while pending:
             op = pending.pop()
-            found.append(op)
-            if op.regions:
-                pending += reversed(op.children())
+            while op:
+                found.append(op)
+                if op.regions:
+                    pending.append(op.next)
+                    pending += [b.first for region in op.regions for b in region.blocks][::-1]
+                    break
+                op = op.next
         return found if kind is None else [op for op in found if isinstance(op, kind)]
 
     def used_values(self) -> list[Value]:

@@ -197,6 +197,7 @@ class Declaration:
         self._divide_operands = getattr(cls, "divide_operands", None)
         several_groups = sum(part.variadic for part in self.operands) > 1
         self.is_segmented = several_groups and not self._divide_operands
+        self._spans: dict[tuple[ValuePart[Any], int, Attribute | None], slice] = {}
         self._fixed_spans = {
             part: slice(position, position + 1)
             for group in (self.operands, self.results)
@@ -208,6 +209,13 @@ class Declaration:
         """Which of an op's operands or results belong to `part`."""
         if fixed := self._fixed_spans.get(part):
             return fixed
+        values = op.results if part.is_result else op.operands
+        layout = part, len(values), op.attributes.get(SEGMENT_SIZES)
+        if (known := self._spans.get(layout)) is None:
+            known = self._spans[layout] = self._find_span(op, part)
+        return known
+
+    def _find_span(self, op: Op, part: ValuePart[Any]) -> slice:
         position = (self.results if part.is_result else self.operands).index(part)
         sizes = self._sizes(op, part.is_result)
         start = sum(sizes[:position])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from irkit.ir import attributes as attrs
@@ -34,7 +35,7 @@ def array_of(item: Kind[T]) -> Kind[tuple[T, ...]]:
     return Kind(
         f"an array, each item {item.description}",
         lambda a: isinstance(a, attrs.ArrayAttr) and all(map(item.accepts, a.items)),
-        lambda a: tuple(map(item.read, a.items)),
+        lru_cache(maxsize=4096)(lambda a: tuple(map(item.read, a.items))),
         lambda values: attrs.ArrayAttr(tuple(map(item.write, values))),
         spelling="array",
     )

@@ -109,9 +109,9 @@ class Structured(Op):
         """How often each loop runs, given the sizes of each operand. Numbers are preferred."""
         found: dict[int, T] = {}
         for map, shape in zip(self.maps, shapes, strict=True):
-            for expr, size in zip(map.results, shape, strict=True):
+            for loop, size in zip(map.plain_axes, shape, strict=True):
                 is_number = isinstance(size, int) and size != DYNAMIC
-                if (loop := as_dim(expr)) is not None and (is_number or loop not in found):
+                if loop is not None and (is_number or loop not in found):
                     found[loop] = size
         return tuple(found[loop] for loop in range(len(self.iterators)))
 
