@@ -30,6 +30,7 @@ _MODULES = {
     "convert-linalg-to-parallel-loops": "linalg.convert_to_loops",
     "lower-affine": "affine.lower",
     "lower-vectors": "vector.lower",
+    "interleave-vector-chains": "vector.interleave",
     "expand-ops": "lowering.expand_ops",
     "convert-entry-points": "lowering.entry_points",
     "convert-tensor-to-linalg": "lowering.tensor_to_linalg",

@@ -86,7 +86,7 @@ class LowerToC(Pipeline):
         names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
         if self.fast_math:
             names += ["fast-math", "loop-invariant-code-motion"]
-        names += ["approximate-math", "plan-memory", *_TIDYING]
+        names += ["approximate-math", "plan-memory", *_TIDYING, "interleave-vector-chains"]
         return [
             SetTarget(self.cpu, self.threads),
             *(passes[name](**_CPU_OPTIONS.get(name, {})) for name in names),
