@@ -60,6 +60,7 @@ _MODULES = {
     "loop-tile": "loop.tile",
     "loop-interchange": "loop.interchange",
     "prefetch-weights": "loop.prefetch_weights",
+    "prefetch-rows": "loop.prefetch_rows",
     "loop-unroll": "loop.unroll",
     "loop-peel": "loop.peel",
     "loop-fuse": "loop.fuse",

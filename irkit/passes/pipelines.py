@@ -44,7 +44,7 @@ _FUSION = (
     "decompose-pad-and-concat",
 )
 
-_CPU_OPTIONS = {"linalg-fuse-siblings": {"reductions": True}}
+_CPU_OPTIONS = {"linalg-fuse-siblings": {"reductions": True}, "form-kernels": {"chains": True}}
 
 _SCHEDULE = (
     "linalg-widen-rows",
@@ -60,6 +60,7 @@ _LOOPS = (
     "scf-forall-to-parallel",
     "convert-linalg-to-loops",
     "prefetch-weights",
+    "prefetch-rows",
     "convert-complex-to-standard",  # again, for what was hidden in the bodies of named ops
     "arith-emulate-unsupported-floats",
 )

@@ -17,6 +17,8 @@ PLAIN = "plain"
 
 KIB = 1024
 
+CACHE_LINE_BYTES = 64
+
 
 @dataclass(frozen=True)
 class Target:

@@ -22,8 +22,10 @@ from irkit.ir import Block, Builder, Op, ShapedType, Value
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.location import KEEP_NODE_NAMES, fused
 from irkit.ir.symbols import symbols_of, unique_name
-from irkit.passes.kernels.grouping import can_be_kernel, kernel_ending_in
+from irkit.passes.kernels.chains import chain_ending_in
+from irkit.passes.kernels.grouping import can_be_kernel, group_ending_in, private_producer
 from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.target import target_of
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -62,9 +64,9 @@ def _copy_into(body: Block, op: Op, group: Sequence[Op], copies: dict[Value, Val
     return passed
 
 
-def _outline(root: Op, taken_names: set[str]) -> func.Func:
-    """Replace the group that ends in `root` by a call of a new function."""
-    group, body, copies = kernel_ending_in(root), Block(), dict[Value, Value]()
+def _outline(group: Sequence[Op], taken_names: set[str]) -> func.Func:
+    """Replace some ops, of which the last comes first, by a call of a new function."""
+    root, body, copies = group[0], Block(), dict[Value, Value]()
     b = Builder.before(root)
     sizes = [size for each in root.results for size in affine.dynamic_part(b, sizes_of(b, each))]
     for size in sizes:
@@ -113,6 +115,8 @@ class FormKernels(Pass):
 
     anchor = Module.name
 
+    chains: bool = False  # also join the groups that a CPU takes through its cache block by block
+
     def run(self, root: Op) -> None:
         names = set(symbols_of(root))
         for function in root.children():
@@ -122,5 +126,16 @@ class FormKernels(Pass):
             following: Op = function
             for op in reversed(function.walk()):
                 if op.parent and can_be_kernel(op) and not op.is_unused:
-                    following = Builder.before(following).insert(_outline(op, names))
+                    kernel = _outline(self._kernel_ending_in(op), names)
+                    following = Builder.before(following).insert(kernel)
         root.attributes.pop(KEEP_NODE_NAMES, None)  # the kernels now hold the names
+
+    def _kernel_ending_in(self, last: Op) -> list[Op]:
+        """`last`, and the other ops of its kernel in any order."""
+        if isinstance(last, tensor.Pad) and last.padding_value:
+            producer = private_producer(last.source, [last])
+            return [last, *self._kernel_ending_in(producer)] if producer else [last]
+        if not isinstance(last, linalg.Structured):
+            return [last]
+        group = group_ending_in(last)
+        return [*(chain_ending_in(group, target_of(last)) if self.chains else group).ops]

@@ -42,15 +42,9 @@ class Group:
     producers: tuple[linalg.Structured, ...] = ()
     row_loops: int | None = None  # how many leading loops all the ops have in common
 
-
-def kernel_ending_in(last: Op) -> list[Op]:
-    """The ops of the kernel whose result is that of `last`, in any order."""
-    if isinstance(last, tensor.Pad) and last.padding_value:
-        producer = _private_producer(last.source, [last])
-        return [last, *kernel_ending_in(producer)] if producer else [last]
-    return (
-        [last, *group_ending_in(last).producers] if isinstance(last, linalg.Structured) else [last]
-    )
+    @property
+    def ops(self) -> tuple[linalg.Structured, ...]:
+        return self.root, *self.producers
 
 
 def groups_in(block: Block) -> list[Group]:
@@ -86,7 +80,7 @@ def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
         producer = value.defined_by(linalg.Structured)
         if not producer or not producer.reduction_loops or not map.is_permutation:
             continue
-        if not _private_producer(value, [op]) or value.users[op] > 1:
+        if not private_producer(value, [op]) or value.users[op] > 1:
             remark("reduction not fused: its result is used more than once", producer.location)
         elif map.results[-1:] != op.output_maps[0].results[-1:]:
             remark("reduction not fused: its user moves its last axis", producer.location)
@@ -109,7 +103,7 @@ def _row_group(root: linalg.Structured, row_loops: int) -> Group:
     while grew and len(ops) < MAX_ROW_OPS:
         grew = False
         for value in dict.fromkeys(value for op in ops for value in op.inputs):
-            producer = _private_producer(value, ops)
+            producer = private_producer(value, ops)
             if producer and producer not in ops and _joins_rows(producer, ops, row_loops):
                 ops.append(producer)
                 grew = True
@@ -139,7 +133,7 @@ def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
     )
 
 
-def _private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
+def private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
     """The op that makes `value`, if it is tileable and only the group reads its result."""
     producer = value.defined_by(linalg.Structured)
     if not producer or len(producer.results) > 1:

@@ -15,12 +15,11 @@ from irkit.dialects import affine, func, loop, memref, vector
 from irkit.ir import Builder, Expr, Op, Value
 from irkit.ir.affine import substitute, variable, variables
 from irkit.ir.types import byte_width
+from irkit.passes.loop.prefetch_weights import INTO_L2
 from irkit.passes.target import CACHE_LINE_BYTES, Target, target_of
 from irkit.rewrite import Pass, register_pass
 
-INTO_L1, INTO_L2 = 3, 2  # as locality hints
-
-# A cache has to hold this row and the next of a few arguments, and the values between the loops.
+# The L2 cache has to hold two rows of each of a few arguments, and the values between the loops.
 ROWS_IN_CACHE = 8
 
 
@@ -58,12 +57,12 @@ def _row_bytes(view: memref.SubView, rows: loop.For, target: Target) -> int | No
     return length * byte_width(type.element) if isinstance(length, int) else None
 
 
-def _prefetch_next(view: memref.SubView, rows: loop.For, sweep: loop.For, locality: int) -> None:
+def _prefetch_next(view: memref.SubView, rows: loop.For, sweep: loop.For) -> None:
     b, counter = Builder(sweep.body.block, sweep.body.block.first, sweep.location), _counter(rows)
     following = {rows.induction_variables[0]: counter + rows.ranges[0][2]}
     *outer, start = (substitute(offset, following) for offset in view.slice.offsets)
     per_line = max(CACHE_LINE_BYTES // byte_width(view.result.shaped_type.element), 1)
-    hints = {"is_write": _is_written(view.result), "locality": locality, "is_data": True}
+    hints = {"is_write": _is_written(view.result), "locality": INTO_L2, "is_data": True}
     for offset in range(0, _step(sweep), per_line):
         at = affine.materialize_all(b, [*outer, start + _counter(sweep) + offset])
         b.op(memref.Prefetch, view.source, at, **hints)
@@ -93,5 +92,4 @@ class PrefetchRows(Pass):
             for view in [op for op in rows.body.block if isinstance(op, memref.SubView)]:
                 size = _row_bytes(view, rows, target)
                 if size and size * ROWS_IN_CACHE <= target.l2_bytes:
-                    fits_l1 = size * ROWS_IN_CACHE <= target.l1_bytes
-                    _prefetch_next(view, rows, sweep, INTO_L1 if fits_l1 else INTO_L2)
+                    _prefetch_next(view, rows, sweep)

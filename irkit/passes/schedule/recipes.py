@@ -14,13 +14,11 @@ from irkit.passes.schedule.products import Product
 from irkit.passes.schedule.registers import choose_register_tile
 from irkit.passes.schedule.tasks import even_tasks
 from irkit.passes.schedule.weights import constant_origin
-from irkit.passes.target import Target
+from irkit.passes.target import CACHE_LINE_BYTES, Target
 
 # An elementwise tile has up to this many vectors, and fewer if it would exceed this many ops.
 # More only costs compile time, since the CPU overlaps the iterations of a loop by itself.
 ELEMENTWISE_VECTORS, ELEMENTWISE_OPS = 4, 32
-
-CACHE_LINE_BYTES = 64
 
 # Rows of a matrix that are further apart than this spread over too many pages and too few cache
 # sets, so that a matrix used for this many results is copied into panels first.

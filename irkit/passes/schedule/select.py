@@ -10,21 +10,28 @@ and nothing else changes. A group of ops in which one already has a schedule is 
 `recipes` schedules single ops; this file joins those schedules for each kind of group.
 """
 
+import math
 from dataclasses import replace
 
 from irkit.dialects import linalg
-from irkit.ir import Op, remark
+from irkit.ir import DYNAMIC, Op, remark
+from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import Group, group_ending_in
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, SCHEDULE, Level, Schedule
+from irkit.passes.schedule.chains import ROW_GRANULE, put_into_blocks
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
 from irkit.passes.schedule.tasks import even_tasks, threads_for
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass
+
+# The arithmetic on a longer row hides the wait for its totals.
+SHORT_ROW_VECTORS = 32
 
 
 def _reduction_schedule(
@@ -80,15 +87,27 @@ def _attach_reduction(op: linalg.Structured, schedule: Schedule, target: Target)
 
 def _schedule_rows(group: Group, row_loops: int, target: Target, threads: int) -> None:
     """One row at a time goes through all of the ops, each of which sweeps it in vectors."""
-    root, ones = group.root, dict.fromkeys(range(row_loops), 1)
-    one_row = Level(REGISTER, tuple(ones.get(loop, 0) for loop in range(len(root.iterators))))
-    shared = (*even_tasks(root, ones, threads), one_row) if row_loops else ()
+    root, rows = group.root, dict.fromkeys(range(row_loops), 1)
+    if row_loops:
+        rows[row_loops - 1] = _rows_at_once(group, row_loops, target)
+    tile = Level(REGISTER, tuple(rows.get(loop, 0) for loop in range(len(root.iterators))))
+    shared = (*even_tasks(root, rows, threads), tile) if row_loops else ()
     for op in (root, *group.producers):
         own = _schedule_within_row(op, row_loops, target)
         if op is root:
             replace(own, levels=(*shared, *own.levels)).attach(op)
         else:
             replace(own, depth=len(shared)).attach(op)
+
+
+def _rows_at_once(group: Group, row_loops: int, target: Target) -> int:
+    """Each op waits for a total of the last. Other short rows fill that time, if they are near."""
+    longest = max(group.ops, key=lambda op: math.prod(extents_assumed(op)[row_loops:]))
+    length = math.prod(extents_assumed(longest)[row_loops:])
+    count = group.root.extents[row_loops - 1]
+    if count == DYNAMIC or length > SHORT_ROW_VECTORS * vectors.lanes_for(group.ops, target):
+        return 1
+    return math.gcd(count, ROW_GRANULE)
 
 
 def _schedule_within_row(op: linalg.Structured, row_loops: int, target: Target) -> Schedule:
@@ -100,9 +119,8 @@ def _schedule_within_row(op: linalg.Structured, row_loops: int, target: Target) 
     return schedule_elementwise(op, target, 1)
 
 
-def _schedule_group(group: Group, target: Target) -> None:
+def _schedule_group(group: Group, target: Target, threads: int) -> None:
     root = group.root
-    threads = threads_for([root, *group.producers], target)
     if group.row_loops is not None:
         _schedule_rows(group, group.row_loops, target, threads)
     elif group.producers:
@@ -127,7 +145,13 @@ class SelectSchedule(Pass):
             if any(SCHEDULE in producer.attributes for producer in group.producers):
                 group = Group(op)
             done.update(group.producers)
+            chain = chain_ending_in(group, target)
             if reason := why_not_unrollable(op):
                 remark(f"left as plain loops: {reason}", op.location)
+            elif len(chain.groups) > 1 and not any(SCHEDULE in o.attributes for o in chain.ops):
+                done.update(chain.ops)
+                for link in chain.groups:
+                    _schedule_group(link, target, 1)
+                put_into_blocks(chain, target, threads_for(chain.ops, target))
             else:
-                _schedule_group(group, target)
+                _schedule_group(group, target, threads_for(group.ops, target))

@@ -1,0 +1,69 @@
+"""The schedule of a chain of groups: one more level, of blocks, around those of each group."""
+
+import math
+from dataclasses import replace
+
+from irkit.dialects import linalg
+from irkit.ir import DYNAMIC
+from irkit.ir.affine import ceildiv, dims_in
+from irkit.passes.kernels.chains import Chain
+from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level, Schedule, schedule_of
+from irkit.passes.schedule.tasks import near_divisor
+from irkit.passes.target import Target
+
+# The share of the L2 cache for the tensors that pass along the chain.
+PASSED_SHARE = 0.75
+
+# A product packs its other input anew for each block, which takes as long as a few rows do.
+MIN_BLOCK_ROWS = 96
+
+# Register tiles of most heights divide a multiple of this, and so do the rows of a row group.
+ROW_GRANULE = 8
+
+
+def put_into_blocks(chain: Chain, target: Target, threads: int) -> None:
+    """The groups have been scheduled for one thread. Now the root pulls all into its blocks."""
+    root = chain.groups[0].root
+    fills = [fill for op in chain.ops if (fill := op.outputs[0].defined_by(linalg.Fill))]
+    for op in dict.fromkeys((*chain.ops, *fills)):
+        schedule = schedule_of(op)
+        if op is root:
+            own = schedule or Schedule()
+            replace(own, levels=(_blocks(chain, target, threads), *own.levels)).attach(op)
+        elif schedule:
+            replace(schedule, depth=schedule.depth + 1).attach(op)
+
+
+def _blocks(chain: Chain, target: Target, threads: int) -> Level:
+    root = chain.groups[0].root
+    loops, extents = chain.loops[root], extents_assumed(root)
+    row_loop = loops[_row_position(chain)]
+    batch_loops = [loop for loop in loops if loop != row_loop]
+
+    most = max(int(target.l2_bytes * PASSED_SHARE) // chain.bytes_per_row(), MIN_BLOCK_ROWS)
+    blocks = ceildiv(extents[row_loop], most)
+    batch = math.prod(extents[loop] for loop in batch_loops)
+    if batch * blocks < threads:
+        blocks = ceildiv(threads, batch)
+    rows = most
+    if root.extents[row_loop] != DYNAMIC:
+        granules = ceildiv(extents[row_loop], ROW_GRANULE)
+        rows = near_divisor(granules, ceildiv(granules, blocks)) * ROW_GRANULE
+    sizes = dict.fromkeys(batch_loops, 1) | {row_loop: rows}
+    return Level(
+        PARALLEL if threads > 1 else CACHE,
+        tuple(sizes.get(loop, 0) for loop in range(len(extents))),
+        tuple(sizes),
+    )
+
+
+def _row_position(chain: Chain) -> int:
+    """Which of the shared loops counts the rows: the last that a product's other input lacks."""
+    op = next(op for group in chain.groups if group.row_loops is None for op in reversed(group.ops))
+    lacking = [
+        position
+        for position, loop in enumerate(chain.loops[op])
+        if any(loop not in dims_in(*map.results) for map in op.input_maps if map.results)
+    ]
+    return max(lacking, key=chain.loops[op].__getitem__, default=-1)
