@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from irkit.dialects import affine, arith, linalg, loop, vector
@@ -45,6 +45,22 @@ class Accumulation:
         code = LaneBuilder(self.b, {})
         start = {(p, Step()): [code.spread(v, p.lanes) for v in initial[p]] for p in initial}
         return {point: values for (point, _), values in self._sweep(self.b, [], start).items()}
+
+    def build_apart(self, points: Sequence[Step], read: Callable[[Step], list[Value]]) -> Outputs:
+        """Add up from zero, and only then `read` the earlier totals and add the sums to them. The
+        chain of roundings in those may be long already, and their loads need not be waited for."""
+        sums = self._sweep(self.b, [], self._neutral(self.b, ((p, Step()) for p in points)))
+        totals: Outputs = {}
+        for key, values in sums.items():
+            totals[key[0]] = self._combine(self.b, {key: read(key[0])}, {key: values})[key]
+        return totals
+
+    @property
+    def adds_to_earlier_totals(self) -> bool:
+        is_fresh = any(output.defined_by(linalg.Fill) for output in self.body.op.outputs)
+        has_loop = any(_trips(run) > 1 for runs in self.runs.values() for run in runs)
+        along_results = self.body.lane_loop not in self.runs
+        return self.has_float_sum and has_loop and along_results and not is_fresh
 
     def _build_across_lanes(self, initial: Outputs) -> Outputs:
         lane_loop = self.body.lane_loop

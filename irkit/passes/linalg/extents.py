@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irkit.dialects import affine, linalg, loop, shapes
 from irkit.ir import DYNAMIC, Builder, Expr, ShapedType, Value
-from irkit.ir.affine import as_variable
+from irkit.ir.affine import as_variable, is_linear, substitute, variable
 
 ASSUMED_EXTENT = 240  # has many divisors, so that no tile size is preferred by accident
 
@@ -55,7 +55,10 @@ def upper_bound(size: Expr) -> int | None:
         return size
     if least := _as_minimum(size):
         return min((b for e in least.exprs if (b := upper_bound(e)) is not None), default=None)
-    return None
+    if as_variable(size) is not None or any(scale < 0 for _, scale in size.terms):
+        return None
+    bounds = {term: upper_bound(variable(term)) for term, _ in size.terms}
+    return None if None in bounds.values() or not is_linear(size) else int(substitute(size, bounds))
 
 
 def peeled(extent: Expr, step: int) -> list[Run]:

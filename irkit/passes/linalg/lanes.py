@@ -143,6 +143,10 @@ class LaneBuilder:
             self._read[place] = self.written.get(place) or self._load(*place)
         return self._read[place]
 
+    def remember(self, values: Mapping[Place, Value]) -> None:
+        """Let later reads of these places give these values."""
+        self._read |= values
+
     def _load(self, source: Value, indices: Sequence[Expr], lanes: int) -> Value:
         if lanes == 1:
             load = memref.Load if isinstance(source.type, MemRefType) else tensor.Extract

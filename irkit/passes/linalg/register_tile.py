@@ -1,11 +1,14 @@
 """The code for one register tile: read its outputs, update them in registers, and write them."""
 
+from functools import partial
+
 from irkit.dialects import constants, linalg
 from irkit.ir import Builder, Value
 from irkit.ir.types import element_of
-from irkit.passes.linalg.accumulation import Accumulation
+from irkit.passes.linalg.accumulation import Accumulation, Outputs
 from irkit.passes.linalg.lanes import LaneBuilder, Place
 from irkit.passes.linalg.sweeps import has_elementwise_results
+from irkit.passes.linalg.transposed_reads import transposed_reads
 from irkit.passes.linalg.unrolled_body import Span, Step, UnrolledBody
 from irkit.passes.schedule.attribute import Schedule
 
@@ -20,11 +23,7 @@ def build_register_tile(
     b, body = Builder.before(op), UnrolledBody(op, schedule)
     code = LaneBuilder(b, written)
     points = body.steps([Span(loop, 0, op.extents[loop]) for loop in op.parallel_loops])
-    values = {point: _initial(code, body, point) for point in points}
-    if op.reduction_loops and not has_elementwise_results(op):
-        values = Accumulation(b, body, schedule.unroll, written).build(values)
-    else:
-        values = {point: body.update(code, point, Step(), values[point]) for point in points}
+    values = _final_values(code, body, points, schedule)
 
     results = []
     for position, output in enumerate(op.outputs):
@@ -37,6 +36,19 @@ def build_register_tile(
             written |= {(result, *place): value for place, value in pieces.items()}
         results.append(result)
     return results
+
+
+def _final_values(
+    code: LaneBuilder, body: UnrolledBody, points: list[Step], schedule: Schedule
+) -> Outputs:
+    initial = partial(_initial, code, body)
+    if body.op.reduction_loops and not has_elementwise_results(body.op):
+        sums = Accumulation(code.b, body, schedule.unroll, code.written)
+        if sums.adds_to_earlier_totals:
+            return sums.build_apart(points, initial)
+        return sums.build({point: initial(point) for point in points})
+    code.remember(transposed_reads(code, body, points))
+    return {point: body.update(code, point, Step(), initial(point)) for point in points}
 
 
 def _initial(code: LaneBuilder, body: UnrolledBody, point: Step) -> list[Value]:

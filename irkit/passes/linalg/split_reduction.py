@@ -34,11 +34,15 @@ from irkit.passes.linalg.sweeps import is_sweep, sweeps_columns
 from irkit.passes.linalg.tiles import why_not_tileable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.tasks import TASKS_PER_THREAD, near_divisor, threads_for
+from irkit.passes.schedule.vectors import bytes_touched, read_inputs
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass
 
 # Partial results are written and read once more. With so many terms in each, that does not show.
 MIN_TERMS_PER_PART = 32
+
+# A part of a product adds at least so many terms in registers.
+MIN_DEPTH = 256
 
 # With this many independent results for each thread, a reduction needs no parts.
 ENOUGH_TASKS_PER_THREAD = 4
@@ -95,8 +99,21 @@ def split_reduction(op: linalg.Structured, loop: int, parts: int) -> linalg.Gene
     return partial
 
 
+def _parts_of_product(op: linalg.Structured, target: Target) -> int:
+    """One for each thread, if they would otherwise all read the smaller input, or lack tiles."""
+    extents, threads = extents_assumed(op), threads_for([op], target)
+    read = read_inputs(op)
+    if len(read) < 2 or math.prod(extents[i] for i in op.reduction_loops) < threads * MIN_DEPTH:
+        return 1
+    results, smaller = bytes_touched(op, len(op.inputs)), min(bytes_touched(op, i) for i in read)
+    lacks_tiles = results < threads * target.registers * target.vector_bytes
+    return threads if lacks_tiles or smaller > max(2 * results, target.l2_bytes // 2) else 1
+
+
 def _parts_wanted(op: linalg.Structured, target: Target) -> int:
     """Enough for the threads, and for no total that waits in memory to take too many terms."""
+    if not is_sweep(op):
+        return _parts_of_product(op, target)
     extents, threads = extents_assumed(op), threads_for([op], target)
     terms = math.prod(extents[loop] for loop in op.reduction_loops)
     # Threads that divided the columns would each read a piece of every row.
@@ -117,7 +134,7 @@ def _split_for(op: linalg.Structured, target: Target) -> None:
         return
     extent = op.extents[loop]
     parts = near_divisor(extent, min(wanted, extent))
-    if (partial := _try_split(op, loop, parts)) and parts == extent:
+    if (partial := _try_split(op, loop, parts)) and parts == extent and is_sweep(partial):
         _split_for(partial, target)
 
 
@@ -141,5 +158,5 @@ class SplitReduction(Pass):
                 continue
             if self.parts > 1:
                 _try_split(op, op.reduction_loops[0], self.parts)
-            elif not self.parts and is_sweep(op):
+            elif not self.parts:
                 _split_for(op, target)

@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from irkit.dialects import affine, linalg, loop, tensor
+from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, Value, remark
 from irkit.ir.affine import variable
@@ -25,7 +26,6 @@ from irkit.passes.linalg.tiles import (
     Spans,
     TileBuilder,
     box_of,
-    is_plain_fill,
     slice_of,
     why_not_tileable,
 )
@@ -47,7 +47,7 @@ class _Nest:
             map.positions is not None for map in op.output_maps
         )
         self.fills = [
-            output.defined_by(linalg.Fill) if is_final and is_plain_fill(output) else None
+            output.defined_by(linalg.Fill) if is_final and _is_filled_within(output) else None
             for output in (op.outputs if op.on_tensors else ())
         ]
         self.built: list[linalg.Structured] = []
@@ -108,7 +108,7 @@ class _Nest:
     ) -> Sequence[Value]:
         if not loops:
             return [
-                tensor.insert_slice(b, tile, whole, box) if spans else tile
+                tile if box.covers(sizes_of(b, whole)) else tensor.insert_slice(b, tile, whole, box)
                 for (tile, box), whole in zip(self._tile(b, spans, outputs), outputs, strict=True)
             ]
         for run in self._runs(loops[0]):
@@ -130,12 +130,25 @@ class _Nest:
         for whole, map, fill in zip(outputs, self.op.output_maps, self.fills, strict=False):
             boxes.append(box_of(b, whole, map, spans, self.extents))
             part = slice_of(b, whole, boxes[-1])
-            parts.append(linalg.fill(b, fill.inputs[0], part) if fill else part)
+            parts.append(self._fill(b, fill, part) if fill else part)
         builder = TileBuilder(b)
         tile = builder.tile(self.op, spans, parts)
         self.inner_schedule.attach(tile)
         self.built += builder.built
         return list(zip(tile.results, boxes, strict=True))
+
+    def _fill(self, b: Builder, whole: linalg.Fill, part: Value) -> Value:
+        filled = linalg.fill(b, whole.inputs[0], part)
+        if (schedule := schedule_of(whole)) and (fill := filled.defined_by(linalg.Fill)):
+            replace(schedule, depth=schedule.depth - 1).attach(fill)
+            self.built.append(fill)
+        return filled
+
+
+def _is_filled_within(output: Value) -> bool:
+    """Whether `output` comes from a fill that is to be done tile by tile."""
+    fill = output.defined_by(linalg.Fill)
+    return fill is not None and ((schedule := schedule_of(fill)) is None or schedule.depth > 0)
 
 
 @register_pass("linalg-tile")

@@ -57,8 +57,11 @@ class UnrolledBody:
             for offset in range(0, span.size, width)
         ]
 
+    def indices(self, position: int, point: Step) -> tuple[Expr, ...]:
+        return self.maps[position](*self._loops(point))
+
     def output_indices(self, output: int, point: Step) -> tuple[Expr, ...]:
-        return self.maps[len(self.op.inputs) + output](*self._loops(point))
+        return self.indices(len(self.op.inputs) + output, point)
 
     def _loops(self, *steps: Step) -> list[Expr]:
         at = dict(pair for step in steps for pair in step.at)

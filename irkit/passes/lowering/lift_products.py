@@ -18,7 +18,7 @@ from irkit.ir import Builder, Effect, MemRefType, Op, remark
 from irkit.passes.loop.accesses import accesses_in
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import SCHEDULE
-from irkit.passes.schedule.recipes import MIN_REUSE_TO_COMPACT
+from irkit.passes.schedule.products import MIN_REUSE_TO_COMPACT
 from irkit.rewrite import Pass, register_pass
 
 # With this many terms in each sum, the copies take a few percent of the time.

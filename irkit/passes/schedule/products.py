@@ -1,107 +1,79 @@
-"""The outer tiles of a product: some panels of one input stay in the L2 cache while rows of the
-other pass by. A thread takes neighbouring tasks, and those share their panels."""
+"""The schedule of a product around its register tile: which inputs are copied, and whether the
+reduction is taken whole (`panels`) or in pieces (`blocks`)."""
 
-import math
-from collections.abc import Iterable
+from dataclasses import replace
 
-from irkit.dialects import linalg
-from irkit.ir.affine import ceildiv, dims_in
-from irkit.ir.types import byte_width, element_of
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
-from irkit.passes.schedule.tasks import TASKS_PER_THREAD
-from irkit.passes.schedule.vectors import depends_on, read_inputs
-from irkit.passes.target import Target
+from irkit.ir.affine import ceildiv
+from irkit.passes.schedule import vectors
+from irkit.passes.schedule.attribute import Schedule
+from irkit.passes.schedule.blocks import blocked_levels
+from irkit.passes.schedule.panels import PANEL_SHARE, panel_tasks
+from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.weights import constant_origin
+from irkit.passes.target import CACHE_LINE_BYTES
 
-# The share of the L2 cache for the panels of a product; the rest is for what streams through.
-PANEL_SHARE = 0.5
+# Terms that are further apart than this spread over too many pages and too few cache sets, so that
+# an input which is used for this many results is copied into a dense block first.
+MAX_UNPACKED_TERM_BYTES, MIN_REUSE_TO_COMPACT = 256, 24
 
-# Rows that take no more than this share can stay while the panels pass by.
-ROW_SHARE = 0.5
-
-# A single panel may take this share, rather than have its reduction cut up.
+# A single panel may take this share of the L2 cache, rather than have its reduction cut up.
 LONE_PANEL_SHARE = 0.75
 
-# When the reduction is cut up, the totals of this many rows wait in memory between the pieces.
-MAX_WAITING_ROWS = 256
+# The hardware follows about this many runs through memory at once.
+STREAMS = 8
+
+# A register tile touches a cache line of each input for each term. Those of one input may take this
+# share of the L1 cache, where the neighbouring tiles find them again.
+LINE_SHARE = 0.25
 
 
-class Product:
-    """A product's loops by their roles, given its register tile."""
+def schedule_product(product: Product, inner: Schedule, threads: int) -> Schedule:
+    """Put the outer levels around `inner`, the schedule of the register tiles."""
+    is_constant = constant_origin(product.op.inputs[product.panel_input]) is not None
+    is_packed = vectors.can_pack(product.op, product.panel_input) and (
+        is_constant or _is_worth_packing(product)
+    )
+    if is_packed:
+        inner = replace(
+            inner, packed_input=product.panel_input, panel=product.tile[inner.lane_loop]
+        )
+    if depth := _block_depth(product, is_packed=is_packed):
+        levels = blocked_levels(product, depth, threads)
+        inner = replace(inner, copied_input=_input_to_copy(product))
+    else:
+        levels = [panel_tasks(product, threads, packs_in_task=is_packed and not is_constant)]
+    return replace(inner, levels=(*levels, *inner.levels))
 
-    def __init__(
-        self,
-        op: linalg.Structured,
-        tile: tuple[int, ...],
-        lane_loop: int,
-        panel_input: int,
-        target: Target,
-    ) -> None:
-        self.op, self.tile, self.lane_loop, self.panel_input = op, tile, lane_loop, panel_input
-        self.extents, self.l2_bytes = extents_assumed(op), target.l2_bytes
-        others = [i for i in op.parallel_loops if i != lane_loop]
-        self.batch_loops = [i for i in others if depends_on(op, panel_input, i)]
-        self.row_loops = [i for i in others if i not in self.batch_loops]
-        depth = self._points(i for i in op.reduction_loops if depends_on(op, panel_input, i))
-        self.panel_bytes = depth * tile[lane_loop] * self._element_bytes(panel_input)
 
-    def outer_levels(self, threads: int, *, packs_in_task: bool) -> list[Level]:
-        """The tasks, and then blocks of the reduction if a panel is too long for the cache."""
-        is_reused = self._points(self.row_loops) > math.prod(self.tile[i] for i in self.row_loops)
-        is_too_long = is_reused and self.panel_bytes > self.l2_bytes * LONE_PANEL_SHARE
-        sizes = [0 if i in self.op.reduction_loops else size for i, size in enumerate(self.tile)]
-        sizes[self.lane_loop] *= self._panels_per_task(threads, packs_in_task)
-        if packs_in_task or is_too_long:
-            # A task now has a cost of its own to spread over its rows, so it takes all that it can.
-            rows = self._fair_share_of_rows(sizes[self.lane_loop], threads)
-            self._take_rows(sizes, min(rows, MAX_WAITING_ROWS) if is_too_long else rows)
-        order = (*self.batch_loops, self.lane_loop, *self.row_loops)
-        tasks = Level(PARALLEL if threads > 1 else CACHE, tuple(sizes), order)
-        return [tasks, self._reduction_blocks()] if is_too_long else [tasks]
+def _is_scattered(product: Product, position: int) -> bool:
+    return product.term_bytes(position) > MAX_UNPACKED_TERM_BYTES
 
-    def _panels_per_task(self, threads: int, packs_in_task: bool) -> int:
-        panels: int = ceildiv(self.extents[self.lane_loop], self.tile[self.lane_loop])
-        blocks = ceildiv(panels, max(int(self.l2_bytes * PANEL_SHARE) // self.panel_bytes, 1))
-        row_bytes = sum(self._bytes(i) for i in read_inputs(self.op) if i != self.panel_input)
-        # Threads that divide the panels each read all rows, and vice versa: divide the larger.
-        divides_panels = blocks > 1 or packs_in_task or self._bytes(self.panel_input) >= row_bytes
-        if divides_panels and self._points(self.batch_loops) < threads:
-            blocks = min(ceildiv(blocks, threads) * threads, panels)
-        if blocks > 1 and not packs_in_task and row_bytes <= self.l2_bytes * ROW_SHARE:
-            return 1  # the rows stay in the cache instead, and leave room to prefetch a panel
-        return int(ceildiv(panels, blocks))
 
-    def _fair_share_of_rows(self, columns: int, threads: int) -> int:
-        """All of them, if the blocks of columns alone keep the threads equally busy."""
-        tasks = self._points(self.batch_loops) * ceildiv(self.extents[self.lane_loop], columns)
-        is_balanced = tasks % threads == 0 or tasks >= TASKS_PER_THREAD * threads
-        return int(ceildiv(self._points(self.row_loops), 1 if is_balanced else threads))
+def _is_worth_packing(product: Product) -> bool:
+    if vectors.is_strided(product.op, product.panel_input, product.lane_loop):
+        return True
+    is_large = product.bytes(product.panel_input) > product.target.l2_bytes * PANEL_SHARE
+    is_reused = product.has_several_row_tiles if is_large else product.rows >= MIN_REUSE_TO_COMPACT
+    return is_reused and _is_scattered(product, product.panel_input)
 
-    def _take_rows(self, sizes: list[int], rows: int) -> None:
-        """Grow a task to about so many rows, in whole register tiles, keeping tasks alike."""
-        for loop in reversed(self.row_loops):
-            extent = self.extents[loop]
-            even_size = ceildiv(extent, ceildiv(extent, rows))
-            sizes[loop] = ceildiv(even_size, self.tile[loop]) * self.tile[loop]
-            rows = max(rows // extent, 1)
 
-    def _reduction_blocks(self) -> Level:
-        """Cut the reduction, along its outermost loops, until a piece of a panel fits its share."""
-        pieces = ceildiv(self.panel_bytes, int(self.l2_bytes * PANEL_SHARE))
-        sizes = [0] * len(self.extents)
-        for loop in self.op.reduction_loops:
-            if pieces > 1:
-                sizes[loop] = ceildiv(self.extents[loop], pieces)
-                pieces = ceildiv(pieces, self.extents[loop])
-        return Level(CACHE, tuple(sizes))
+def _input_to_copy(product: Product) -> int | None:
+    is_reused = product.extents[product.lane_loop] >= MIN_REUSE_TO_COMPACT
+    scattered = (i for i in product.inputs_across if _is_scattered(product, i))
+    return next(scattered, None) if is_reused and product.op.on_tensors else None
 
-    def _points(self, loops: Iterable[int]) -> int:
-        return math.prod(self.extents[loop] for loop in loops)
 
-    def _bytes(self, position: int) -> int:
-        axes = map(dims_in, self.op.maps[position].results)
-        elements = math.prod(sum(self.extents[i] - 1 for i in loops) + 1 for loops in axes)
-        return elements * self._element_bytes(position)
-
-    def _element_bytes(self, position: int) -> int:
-        return byte_width(element_of(self.op.inputs[position].type))
+def _block_depth(product: Product, *, is_packed: bool) -> int:
+    """How many terms a block of the reduction should have, or 0 if it is best taken whole."""
+    target = product.target
+    cache = target.l2_bytes * PANEL_SHARE
+    depth = max(int(target.l1_bytes * LINE_SHARE) // CACHE_LINE_BYTES, 1)
+    if any(product.bytes(position) > cache for position in product.inputs_across):
+        return depth
+    is_fetched = not is_packed and _is_scattered(product, product.panel_input)
+    if is_fetched and product.rows == 1 and product.bytes(product.panel_input) > cache:
+        return STREAMS
+    is_too_long = product.panel_bytes > target.l2_bytes * LONE_PANEL_SHARE
+    if is_too_long and product.has_several_row_tiles:
+        return min(4 * depth, ceildiv(product.depth, 2))  # rows that lie along it take fewer lines
+    return 0

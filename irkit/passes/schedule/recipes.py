@@ -6,23 +6,21 @@ from irkit.dialects import linalg
 from irkit.ir import remark
 from irkit.ir.affine import as_dim
 from irkit.ir.types import byte_width
-from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
-from irkit.passes.schedule.products import Product
+from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.products import schedule_product
 from irkit.passes.schedule.registers import choose_register_tile
 from irkit.passes.schedule.tasks import even_tasks
-from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import CACHE_LINE_BYTES, Target
 
 # An elementwise tile has up to this many vectors, and fewer if it would exceed this many ops.
 # More only costs compile time, since the CPU overlaps the iterations of a loop by itself.
 ELEMENTWISE_VECTORS, ELEMENTWISE_OPS = 4, 32
 
-# Rows of a matrix that are further apart than this spread over too many pages and too few cache
-# sets, so that a matrix used for this many results is copied into panels first.
-MAX_UNPACKED_ROW_BYTES, MIN_REUSE_TO_COMPACT = 512, 24
+# A tile that transposes an input has a vector for each lane, unless it would exceed this many ops.
+TRANSPOSING_OPS = 64
 
 
 def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) -> Schedule:
@@ -38,6 +36,8 @@ def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) ->
     lanes = vectors.lanes_for([op], target)
     across = _transposed_loop(op, lane_loop)
     granules[lane_loop] = lanes * (vectors_per_tile(op) if across is None else 1)
+    if across is not None and len(op.children()) * lanes <= TRANSPOSING_OPS:
+        granules[across] = lanes  # a square, which is transposed in registers
     sizes = tuple(granules.get(loop, 0) for loop in range(len(op.iterators)))
     if across is not None:
         # Each vector gathers from as many cache lines as it has lanes. Use those up first.
@@ -82,23 +82,5 @@ def schedule_reduction(
     if panel_input is None:
         return replace(schedule, levels=(*even_tasks(op, granules, threads), registers))
 
-    is_constant = constant_origin(op.inputs[panel_input]) is not None
-    is_packed = vectors.can_pack(op, panel_input) and (
-        is_constant or _is_worth_copying(op, panel_input, lane_loop)
-    )
     product = Product(op, tile.sizes, lane_loop, panel_input, target)
-    levels = [
-        *product.outer_levels(threads, packs_in_task=is_packed and not is_constant),
-        registers,
-    ]
-    if is_packed:
-        schedule = replace(schedule, packed_input=panel_input, panel=tile.sizes[lane_loop])
-    return replace(schedule, levels=tuple(levels))
-
-
-def _is_worth_copying(op: linalg.Structured, position: int, lane_loop: int) -> bool:
-    element = op.inputs[position].shaped_type.element
-    row_bytes = extents_assumed(op)[lane_loop] * byte_width(element)
-    is_scattered = row_bytes > MAX_UNPACKED_ROW_BYTES
-    is_reused = vectors.reuse(op, position) >= MIN_REUSE_TO_COMPACT
-    return vectors.is_strided(op, position, lane_loop) or (is_scattered and is_reused)
+    return schedule_product(product, replace(schedule, levels=(registers,)), threads)

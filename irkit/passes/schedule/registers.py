@@ -5,17 +5,17 @@ import math
 from dataclasses import dataclass
 
 from irkit.dialects import linalg
-from irkit.ir import Expr
+from irkit.ir import DYNAMIC, Expr
 from irkit.ir.affine import Dim, ceildiv, coefficient, dims_in
 from irkit.ir.types import byte_width, row_major_strides
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.extents import ASSUMED_EXTENT, extents_assumed
 from irkit.passes.schedule.vectors import depends_on, read_inputs
 from irkit.passes.target import Target
 
 # What cores since about 2015 have in common.
 UPDATES_PER_CYCLE = 2
 LOADS_PER_CYCLE = 2
-UPDATE_LATENCY = 4
+UPDATE_LATENCY = 4.5  # 4, and a margin: just enough totals to cover it never quite do
 LOOP_CYCLES = 0.5
 
 # Loads hide behind arithmetic only in part, the more so as wide ones often come from the L2 cache.
@@ -133,11 +133,14 @@ def _row_choices(op: linalg.Structured, row_loop: int, lane_loop: int) -> list[d
 
 
 def _rows_collide(op: linalg.Structured, row_loop: int) -> bool:
-    for position in read_inputs(op):
-        if depends_on(op, position, row_loop):
-            type, indices = op.inputs[position].shaped_type, op.maps[position].results
-            pairs = zip(indices, row_major_strides(type.shape), strict=True)
-            step = sum(coefficient(index, Dim(row_loop)) * stride for index, stride in pairs)
-            if step * byte_width(type.element) % L1_WAY_BYTES == 0:
-                return True
-    return False
+    inputs = (position for position in read_inputs(op) if depends_on(op, position, row_loop))
+    return any(step_bytes(op, position, row_loop) % L1_WAY_BYTES == 0 for position in inputs)
+
+
+def step_bytes(op: linalg.Structured, position: int, loop: int) -> int:
+    """How far an operand moves in memory with each step of a loop, if it is dense."""
+    type, indices = op.operands[position].shaped_type, op.maps[position].results
+    shape = [ASSUMED_EXTENT if size == DYNAMIC else size for size in type.shape]
+    pairs = zip(indices, row_major_strides(shape), strict=True)
+    step = sum(coefficient(index, Dim(loop)) * stride for index, stride in pairs)
+    return step * byte_width(type.element)

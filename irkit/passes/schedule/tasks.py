@@ -53,3 +53,9 @@ def even_tasks(op: linalg.Structured, granules: dict[int, int], threads: int) ->
 def near_divisor(count: int, most: int) -> int:
     """Equal tiles need no remainder code, which is worth halving their size for."""
     return next((size for size in range(most, most // 2, -1) if count % size == 0), most)
+
+
+def even_sizes(count: int) -> list[int]:
+    """The sizes that cut `count` into pieces which are as equal as can be."""
+    small = range(1, math.isqrt(count) + 2)
+    return sorted({ceildiv(count, pieces) for n in small for pieces in (n, ceildiv(count, n))})

@@ -1,11 +1,11 @@
 """Choosing which loop of an op fills the vector lanes, and which input to repack for that."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from irkit.dialects import linalg
 from irkit.ir.affine import Dim, as_dim, coefficient, dims_in
-from irkit.ir.types import ComplexType, element_of, f32, index
+from irkit.ir.types import ComplexType, byte_width, element_of, f32, index
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.schedule.weights import constant_origin
@@ -48,6 +48,16 @@ def reuse(op: linalg.Structured, position: int) -> int:
     """For how many results each element of an input is needed."""
     extents = extents_assumed(op)
     return math.prod(extents[i] for i in op.parallel_loops if not depends_on(op, position, i))
+
+
+def bytes_touched(op: linalg.Structured, position: int, fixed: Container[int] = ()) -> int:
+    """How much of an operand the op reads or writes while the `fixed` loops stand still."""
+    extents = [1 if loop in fixed else size for loop, size in enumerate(extents_assumed(op))]
+    sizes = (
+        sum(abs(coefficient(index, Dim(i))) * (extents[i] - 1) for i in dims_in(index)) + 1
+        for index in op.maps[position].results
+    )
+    return math.prod(sizes) * byte_width(element_of(op.operands[position].type))
 
 
 def panel_input(op: linalg.Structured, lane_loop: int) -> int | None:

@@ -13,6 +13,7 @@ from irkit.ir.affine import ceildiv
 from irkit.ir.types import byte_width, f32
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.registers import UPDATE_LATENCY, UPDATES_PER_CYCLE, VECTOR_LOAD_CYCLES
+from irkit.passes.schedule.tasks import even_sizes
 from irkit.passes.target import Target
 from irkit.passes.winograd.convolution import Convolution
 from irkit.passes.winograd.matrices import Transform
@@ -104,7 +105,7 @@ class Planner:
                 continue
             for box in _boxes(self._tile_counts(transforms)):
                 rows = self._rows(math.prod(box))
-                for panels in _even_sizes(self.all_panels):
+                for panels in even_sizes(self.all_panels):
                     yield Plan(transforms, box, panels, self.vectors * self.lanes, rows)
 
     def _tile_counts(self, transforms: tuple[Transform, ...]) -> list[int]:
@@ -148,15 +149,10 @@ def _overlapped(arithmetic: float, loading: float) -> float:
     return max(arithmetic, loading) + EXPOSED_SHARE * min(arithmetic, loading)
 
 
-def _even_sizes(count: int) -> list[int]:
-    """The sizes that cut `count` into pieces which are as equal as can be."""
-    return sorted({ceildiv(count, pieces) for pieces in range(1, count + 1)})
-
-
 def _boxes(counts: list[int]) -> Iterator[tuple[int, ...]]:
     """Runs of neighbouring tiles: part of a row, some whole rows, some whole images."""
     for axis, count in enumerate(counts):
-        for size in _even_sizes(count):
+        for size in even_sizes(count):
             box = (*[1] * axis, size, *counts[axis + 1 :])
             if math.prod(box) <= MAX_TILES_PER_TASK:
                 yield box

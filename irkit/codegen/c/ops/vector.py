@@ -79,6 +79,16 @@ def emit_insert(w: Writer, op: vector.Insert) -> None:
     w.bind(op.result, name, type)
 
 
+@emits(vector.Shuffle)
+def emit_shuffle(w: Writer, op: vector.Shuffle) -> None:
+    type = w.type_of(op.first)
+    if not (op.first.type is op.second.type is op.result.type) or type.lanes != type.padded_lanes:
+        raise UnsupportedError("its vectors must be of one type, and fill their registers")
+    first, second = (w.operand(each, type) for each in (op.first, op.second))
+    mask = (max(lane, 0) for lane in op.mask)
+    w.define(op.result, lanes.shuffle(w.definitions, type, first, second, mask), type)
+
+
 def _as_lane(w: Writer, scalar: Value) -> str:
     return f"-{w[scalar]}" if scalar.type is i1 else w[scalar]
 

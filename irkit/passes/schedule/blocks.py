@@ -1,0 +1,93 @@
+"""The outer tiles of a product whose reduction is taken in blocks.
+
+A task keeps the totals of a rectangle of results in the L2 cache, and adds the product of one block
+of each input after another to them. Every input is so read in runs along its own rows, whichever
+way it lies.
+"""
+
+import math
+from collections.abc import Iterator
+
+from irkit.ir.affine import ceildiv
+from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
+from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.tasks import even_sizes
+
+# The share of the L2 cache for the totals of a task and one block of each input.
+BLOCK_SHARE = 0.75
+
+# Bringing in a block takes a cycle for so many bytes, and so many cycles to start on each run.
+FETCHED_BYTES_PER_CYCLE, RUN_CYCLES = 8, 16
+
+# Cache lines this far apart use an eighth of the sets of the L1 cache or less, which costs so much.
+CROWDED_STRIDE, CROWDING_FACTOR = 512, 1.5
+
+# A task has no more rows or columns than this, so that the search for its size stays short.
+MAX_SIDE = 4096
+
+
+def blocked_levels(product: Product, depth: int, threads: int) -> list[Level]:
+    """The tasks, and within them the blocks, of about `depth` terms each."""
+    lane_loop, extents, tile = product.lane_loop, product.extents, product.tile
+    blocks = _reduction_blocks(product, depth)
+    depth = math.prod(blocks[loop] or extents[loop] for loop in product.op.reduction_loops)
+
+    def cost(sizes: tuple[int, ...]) -> tuple[float, float]:
+        """By how much a task overfills the cache, and the cycles of a thread for each term."""
+        rows = math.prod(min(sizes[loop], extents[loop]) for loop in product.row_loops)
+        columns = min(sizes[lane_loop], extents[lane_loop])
+        size = (rows * columns + depth * (rows + columns)) * product.element_bytes
+        tasks = math.prod(ceildiv(extents[i], sizes[i]) for i in product.op.parallel_loops)
+        fetching = (rows + columns) * product.element_bytes / FETCHED_BYTES_PER_CYCLE
+        cycles = product.cycles_per_term(rows, columns) + fetching + 2 * RUN_CYCLES
+        if product.row_loops and _crowds_cache_sets(product, sizes):
+            cycles *= CROWDING_FACTOR
+        return max(size - product.target.l2_bytes * BLOCK_SHARE, 0), cycles * ceildiv(
+            tasks, threads
+        )
+
+    whole = [0 if i in product.op.reduction_loops else size for i, size in enumerate(tile)]
+    candidates = (
+        tuple((rows | {lane_loop: columns}).get(i, size) for i, size in enumerate(whole))
+        for rows in _row_boxes(product)
+        for columns in _sizes(product, lane_loop)
+    )
+    order = (*product.batch_loops, lane_loop, *product.row_loops)
+    tasks = Level(PARALLEL if threads > 1 else CACHE, min(candidates, key=cost), order)
+    return [tasks, Level(CACHE, tuple(blocks))]
+
+
+def _crowds_cache_sets(product: Product, sizes: tuple[int, ...]) -> bool:
+    """Whether the terms of a row would be a large power of two apart in a dense block."""
+    loop = product.row_loops[-1]
+    run = min(sizes[loop], product.extents[loop]) * product.element_bytes
+    return bool(product.inputs_across) and run % CROWDED_STRIDE == 0
+
+
+def _sizes(product: Product, loop: int) -> list[int]:
+    """Those that cut a loop evenly, in whole register tiles."""
+    tile = product.tile[loop]
+    sizes = (count * tile for count in even_sizes(ceildiv(product.extents[loop], tile)))
+    return [size for size in sizes if size <= max(MAX_SIDE, tile)]
+
+
+def _row_boxes(product: Product) -> Iterator[dict[int, int]]:
+    """Runs of neighbouring rows: the inner loops whole, and a part of the next."""
+    box: dict[int, int] = {}
+    yield box
+    for loop in reversed(product.row_loops):
+        yield from (box | {loop: size} for size in _sizes(product, loop))
+        box = box | {loop: ceildiv(product.extents[loop], product.tile[loop]) * product.tile[loop]}
+
+
+def _reduction_blocks(product: Product, depth: int) -> list[int]:
+    """The inner loops whole, an even part of the next, and one step of the others."""
+    sizes = [0] * len(product.extents)
+    for loop in reversed(product.op.reduction_loops):
+        extent = product.extents[loop]
+        if not product.is_static(loop):
+            sizes[loop] = depth
+        elif extent > depth:
+            sizes[loop] = ceildiv(extent, ceildiv(extent, depth))
+        depth = max(depth // extent, 1)
+    return sizes

@@ -1,0 +1,97 @@
+"""Products whose inputs lie every way, on caches so small that each kind of schedule is needed."""
+
+import pytest
+from passes.programs import (
+    assert_same,
+    native_outcome,
+    outcome,
+    run_passes,
+    shaped,
+    small_arguments,
+)
+
+from irkit.dialects import linalg, memref, vector
+from irkit.passes.schedule.attribute import CACHE, schedule_of
+from irkit.syntax import parse_module
+
+PRODUCT = """
+module attributes {{irkit.target = {{isa = "generic", l1_bytes = 4096, l2_bytes = 16384,
+                                    threads = 3, vector_bytes = {vector_bytes}}}}} {{
+  func.func @main(%a: {a}, %b: {b}, %other: {c}) -> {c} {{
+    %empty = tensor.empty() : {c}
+    %zero = arith.constant 0.0 : {element}
+    %zeros = linalg.fill ins(%zero : {element}) outs(%empty : {c}) -> {c}
+    %sums = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}
+        ins(%a, %b : {a}, {b}) outs(%zeros : {c}) {{
+    ^bb0(%x: {element}, %y: {element}, %sum: {element}):
+      %0 = arith.mulf %x, %y : {element}
+      %1 = arith.addf %sum, %0 : {element}
+      linalg.yield %1 : {element}
+    }} -> {c}
+    %finished = linalg.sub ins(%sums, %other : {c}, {c}) outs(%empty : {c}) -> {c}
+    return %{result} : {c}
+  }}
+}}
+"""
+
+
+def product(indices, extents, result="sums", element="f32", vector_bytes=16):
+    """`indices` gives those of the inputs and the result, as in "m k, k n, m n"."""
+    operands = [each.split() for each in indices.split(",")]
+    ends = {loop: extent - 1 for loop, extent in extents.items()}
+    shapes = [[sum(map(ends.get, at.split("+"))) + 1 for at in each] for each in operands]
+    loops = ", ".join(extents)
+    return PRODUCT.format(
+        **{name: shaped(shape, element) for name, shape in zip("abc", shapes, strict=True)},
+        maps=", ".join(f"affine_map<({loops}) -> ({', '.join(each)})>" for each in operands),
+        iterators=", ".join(
+            '"parallel"' if loop in operands[-1] else '"reduction"' for loop in extents
+        ),
+        result=result,
+        element=element,
+        vector_bytes=vector_bytes,
+    )
+
+
+def checked(text):
+    """The schedule of the product, and the lowered module, whose results have been checked."""
+    scheduled = run_passes(parse_module(text), "linalg-split-reduction,select-schedule")
+    op = next(op for op in scheduled.walk(linalg.Generic) if len(op.inputs) == 2)
+    module = parse_module(text)
+    arguments = small_arguments(module)
+    expected = outcome(module, arguments)
+    assert_same(native_outcome(run_passes(module, "lower-to-c"), arguments), expected)
+    assert not module.walk(memref.Copy), "the totals are updated in place"
+    return op, schedule_of(op), module
+
+
+def is_blocked(op, schedule):
+    levels = (level for level in schedule.levels if level.kind == CACHE)
+    return any(level.sizes[loop] for level in levels for loop in op.reduction_loops)
+
+
+@pytest.mark.parametrize("result", ["sums", "finished"])
+def test_a_transposed_left_side_is_copied_block_by_block(result):
+    op, schedule, _ = checked(product("k m, k n, m n", {"m": 131, "n": 77, "k": 53}, result))
+    assert is_blocked(op, schedule)
+    assert (schedule.copied_input, schedule.packed_input) == (0, 1)
+
+
+@pytest.mark.parametrize(("element", "vector_bytes"), [("f32", 32), ("f64", 16), ("f32", 64)])
+def test_a_transposed_right_side_is_turned_in_registers(element, vector_bytes):
+    extents = {"m": 9, "n": 35, "k": 37}
+    *_, module = checked(product("m k, n k, m n", extents, "sums", element, vector_bytes))
+    assert module.walk(vector.Shuffle)
+
+
+def test_a_vector_passes_over_a_matrix_in_bands():
+    op, schedule, _ = checked(product("k, k n, n", {"n": 301, "k": 43}))
+    assert is_blocked(op, schedule)
+    assert schedule.packed_input is None
+
+
+def test_threads_divide_the_sum_of_a_filter_gradient():
+    extents = {"i": 3, "c": 7, "f": 9, "n": 7, "x": 181}
+    op, schedule, _ = checked(product("n x+i c, n x f, i c f", extents, "finished"))
+    assert op.extents[0] == 3
+    assert is_blocked(op, schedule)
