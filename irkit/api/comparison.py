@@ -18,17 +18,19 @@ _TOLERANCES = {16: 3e-2, 32: 5e-4, 64: 1e-9}
 class Difference:
     is_acceptable: bool
     description: str
+    relative_error: float | None = None  # in the L2 norm, if the elements are floats
+    largest_error: float | None = None
 
     def __str__(self) -> str:
         return f"{'ok' if self.is_acceptable else 'WRONG'}, {self.description}"
 
 
-def difference(got: Array, want: Array) -> Difference:
+def difference(got: Array, want: Array, tolerance: float | None = None) -> Difference:
     """Integers, NaNs and infinities must be equal, and other floats close."""
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         found, wanted = (f"{array.dtype}{list(array.shape)}" for array in (got, want))
         return Difference(False, f"got {found} in place of {wanted}")
-    if want.dtype.kind in "biu":
+    if want.dtype.kind in "biuOSU":
         wrong = np.count_nonzero(got != want)
         return Difference(not wrong, f"{wrong} of {want.size} elements differ")
     finite = np.isfinite(got) & np.isfinite(want)
@@ -37,8 +39,10 @@ def difference(got: Array, want: Array) -> Difference:
     exact = want[finite].astype(np.result_type(want, np.float64))
     errors = np.abs(got[finite] - exact)
     relative = float(np.linalg.norm(errors) / max(float(np.linalg.norm(exact)), 1e-30))
-    description = f"relative error {relative:.1e}, largest difference {errors.max(initial=0):.1e}"
-    return Difference(relative <= _TOLERANCES[8 * want.real.itemsize], description)
+    largest = float(errors.max(initial=0))
+    allowed = _TOLERANCES[8 * want.real.itemsize] if tolerance is None else tolerance
+    description = f"relative error {relative:.1e}, largest difference {largest:.1e}"
+    return Difference(relative <= allowed, description, relative, largest)
 
 
 def median_seconds(call: Callable[[], object], budget_seconds: float = 1.0) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import irkit
-from irkit.api.comparison import difference, median_seconds
+from irkit.api.comparison import median_seconds
 from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
@@ -19,6 +19,7 @@ from irkit.cli.files import write_output
 from irkit.codegen import Parameter
 from irkit.ir.elements import dtype_of
 from irkit.runtime.memory import Array
+from irkit.testing import Report
 
 # Of a larger result, only the corners are printed.
 _SHOWN_ELEMENTS = 64
@@ -125,10 +126,10 @@ def _reference(model: str, selection: dict[str, Any]) -> Callable[..., Any]:
 def _check(outputs: Sequence[Parameter], got: Sequence[Array], want: Sequence[Array]) -> bool:
     if not outputs:
         raise irkit.CompileError("there are no results to check")
-    differences = list(map(difference, got, want))
-    for output, found in zip(outputs, differences, strict=True):
+    report = Report.of(got, want)
+    for output, found in zip(outputs, report.differences, strict=False):
         print(f"check {output.name}: {found}")
-    return all(found.is_acceptable for found in differences)
+    return report.is_acceptable
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,9 @@ from irkit.ir.elements import MAX_INLINE_ELEMENTS, dtype_of
 from irkit.ir.types import IntegerType, element_of
 
 TICKET = TensorType((), IntegerType(64, "u"))
+
+tickets: ContextVar[list[Any]] = ContextVar("tickets")
+"""The tensors that have tickets in the call in progress, if its caller passes or gets any."""
 
 # The ops that a file may have TensorFlow run. They are listed, and not told by a rule, since ops
 # that read files or run code are marked in no way: `ReadFile` and `PyFuncStateless` claim purity.
@@ -51,7 +55,7 @@ _HARMLESS = re.compile(
 )
 
 
-def _is_opaque(dtype: Any) -> bool:
+def is_opaque(dtype: Any) -> bool:
     return load_tensorflow().as_dtype(dtype).name in ("string", "resource", "variant")
 
 
@@ -97,7 +101,7 @@ class Fallback:
         self, b: Builder, model: Model, node: Node, operands: Sequence[Value]
     ) -> Sequence[Value]:
         for operand, dtype in zip(operands, node.input_dtypes, strict=False):
-            if _is_opaque(dtype) and element_of(operand.type) is not TICKET.element:
+            if is_opaque(dtype) and element_of(operand.type) is not TICKET.element:
                 raise node.error(
                     f"TensorFlow cannot run {node.op} on a variable or a list of compiled code"
                 )
@@ -113,16 +117,16 @@ class Fallback:
 
     def new_host(self) -> Host:
         """What answers the callbacks of one call, and holds the tensors that have tickets."""
-        tf, held = load_tensorflow(), dict[int, Any]()
+        tf, held = load_tensorflow(), tickets.get([])
 
         def take(operand: Callable[[int, Any], NDArray[Any]], position: int, dtype: int) -> Any:
-            if _is_opaque(dtype):
+            if is_opaque(dtype):
                 return held[operand(position, np.uint64).item()]
             return tf.constant(operand(position, dtype_of(element_type(dtype))), tf.as_dtype(dtype))
 
         def give(tensor: Any, dtype: int) -> NDArray[Any]:
-            if _is_opaque(dtype):
-                held[len(held)] = tensor
+            if is_opaque(dtype):
+                held.append(tensor)
                 return np.array(len(held) - 1, np.uint64)
             if tensor.dtype != dtype:
                 raise TypeError(f"it gave {tensor.dtype.name} for {tf.as_dtype(dtype).name}")
@@ -157,7 +161,7 @@ def _as_function(model: Model, node: Node, operands: Sequence[Value]) -> Any:
     for position, (operand, dtype) in enumerate(zip(operands, node.input_dtypes, strict=False)):
         copy.input.append(f"input_{position}")
         graph_def.node.add(name=copy.input[-1], op="Placeholder").attr["dtype"].type = dtype
-        shape = None if _is_opaque(dtype) else _shape(operand.type)
+        shape = None if is_opaque(dtype) else _shape(operand.type)
         specs.append(tf.TensorSpec(shape, tf.as_dtype(dtype)))
 
     def build(*arguments: Any) -> list[Any]:
@@ -188,7 +192,7 @@ def _shape(type: Type) -> Shape:
 
 def _result_type(node: Node, position: int, tensor: Any) -> Type:
     """What TensorFlow infers, or else what the graph has recorded, as after `set_shape`."""
-    if _is_opaque(tensor.dtype):
+    if is_opaque(tensor.dtype):
         return TICKET
     shape: Shape = None if tensor.shape.rank is None else tensor.shape.as_list()
     recorded = node.attribute("_output_shapes").list.shape if node.has("_output_shapes") else ()

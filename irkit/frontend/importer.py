@@ -107,6 +107,8 @@ class _Importer:
         return self.module
 
     def _endpoint_type(self, endpoint: Endpoint) -> Type:
+        if endpoint.type:
+            return endpoint.type
         node = self.model.graph.node(endpoint.port.node)
         with _blaming(node):
             dtype = self.model.dtypes(node)[endpoint.port.output]
@@ -126,7 +128,9 @@ class _Importer:
                 for output, value in enumerate(self._convert(b, node, operands)):
                     values.setdefault(Port(node.name, output), value)  # unless it is fed
         b, returned = Builder(block), [_lookup(values, port) for port in results]
-        if not self.active or self.active[-1] not in self.model.library:  # it may have references
+        if not self.active:
+            returned = [variables.value_of(b, value) for value in returned]
+        elif self.active[-1] not in self.model.library:  # it may have references
             returned = [v if v.owner is block else variables.value_of(b, v) for v in returned]
         b.op(func.Return, returned)
         return block

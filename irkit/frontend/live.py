@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,15 @@ DEFAULT_SIGNATURE = "serving_default"
 
 def read_function(function: Any) -> Model:
     model = Model.of(function.graph.as_graph_def(add_shapes=True))
-    model.graph.effects = [op.name for op in function.graph.control_outputs]
+    model.graph.effects = sorted(op.name for op in function.graph.control_outputs)
     count = len(function.inputs) - len(function.captured_inputs)
     for placeholder, captured in zip(
         function.inputs[count:], function.captured_inputs, strict=True
     ):
         model.values[placeholder.op.name] = functools.partial(_captured_value, captured)
-        if captured.dtype.name in ("string", "resource", "variant") and not _contents(captured):
+        if captured.dtype.name in ("string", "resource", "variant") and not contents_of(captured):
             model.opaque_captures[placeholder.op.name] = captured
-        for content in _contents(captured):
+        for content in contents_of(captured):
             model.variable_shapes[placeholder.op.name] = shape_from(content.shape)
     keys = function.structured_outputs
     is_keyed = isinstance(keys, dict) and len(keys) == len(function.outputs)
@@ -47,7 +48,7 @@ def _endpoints(tensors: Sequence[Any], keys: Sequence[object] = ()) -> list[Endp
     ]
 
 
-def _contents(tensor: Any) -> Sequence[Any]:
+def contents_of(tensor: Any) -> Sequence[Any]:
     """The shape and the type of the value, if the tensor is the handle of a variable."""
     tf = load_tensorflow()
     from tensorflow.python.ops.resource_variable_ops import get_eager_safe_handle_data
@@ -60,10 +61,39 @@ def _captured_value(tensor: Any) -> NDArray[Any]:
     """No copy is needed: TensorFlow does not write to a buffer that has another owner."""
     tf = load_tensorflow()
     if tensor.dtype == tf.resource:
-        if not (contents := _contents(tensor)):
+        if not (contents := contents_of(tensor)):
             raise CompileError("the function uses a resource that is not a variable")
         tensor = tf.raw_ops.ReadVariableOp(resource=tensor, dtype=contents[0].dtype)
     return np.asarray(tensor)
+
+
+def variable_spec(tensor: Any) -> Any:
+    """The type of the value, if the tensor is the handle of a variable."""
+    tf = load_tensorflow()
+    for content in contents_of(tensor):
+        return tf.TensorSpec(tf.TensorShape(content.shape), tf.as_dtype(content.dtype))
+    return None
+
+
+def merge_variables(model: Model, same: Mapping[str, str]) -> None:
+    """Let some nodes stand for the variables of others."""
+    for name, variable in same.items():
+        node = model.graph.nodes[name]
+        model.graph.nodes[name] = replace(node, op="Identity", inputs=[Port(variable)])
+        model.values.pop(name, None)
+
+
+def order_uses(model: Model, same: Mapping[str, str]) -> None:
+    """Run the uses of merged variables in the order in which they were traced.
+
+    TensorFlow has ordered only those of each handle among themselves.
+    """
+    last_use: dict[str, str] = {}
+    for node in model.graph.nodes.values() if same else ():
+        sources = {same.get(port.node, port.node) for port in node.inputs}
+        for variable in sorted(sources.intersection(same.values())):
+            node.after = [*node.after, *filter(None, [last_use.get(variable)])]
+            last_use[variable] = node.name
 
 
 def is_keras_model(source: object) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from irkit.frontend.graph import Graph, Node, Port
 from irkit.frontend.protos import Proto, Shape
+from irkit.ir import Type
 
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
@@ -23,6 +24,7 @@ class Endpoint:
     name: str
     port: Port
     shape: Shape = None
+    type: Type | None = None  # if it is no plain tensor, but a variable or a ticket
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ _ON_VALUES = {
     "ResourceGatherNd": "GatherNd",
     "VariableShape": "Shape",
 }
-_INITIALIZATION_TESTS = ("IsVariableInitialized", "VarIsInitializedOp")
+INITIALIZATION_TESTS = ("IsVariableInitialized", "VarIsInitializedOp")
 
 
 @functools.cache
@@ -53,7 +53,7 @@ def _on_handles(op: str) -> type[tf.TFOp] | None:
 
 
 def is_variable_op(op: str) -> bool:
-    return op in (*_INITIALIZATION_TESTS, "DisableCopyOnRead") or _on_handles(op) is not None
+    return op in (*INITIALIZATION_TESTS, "DisableCopyOnRead") or _on_handles(op) is not None
 
 
 def writes_variable(op: str) -> bool:
@@ -93,7 +93,7 @@ def _declared_shape(model: Model, node: Node) -> Shape:
 
 
 def convert_variable_op(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
-    if node.op in _INITIALIZATION_TESTS:
+    if node.op in INITIALIZATION_TESTS:
         return [tf.constant(b, True, i1)]
     if (cls := _on_handles(node.op)) is None:
         return []

@@ -1,0 +1,24 @@
+"""Errors that both `except irkit.Error` and a program's `except tf.errors...` catch."""
+
+import functools
+from typing import Any
+
+import tensorflow as tf
+
+from irkit.ir.diagnostics import ExecutionError
+
+
+def for_both(error: Exception) -> ExecutionError:
+    """The error as one of TensorFlow's kind, if it has one or was caused by one."""
+    origin: Any = error if isinstance(error, tf.errors.OpError) else error.__cause__
+    if not isinstance(origin, tf.errors.OpError):
+        return _joint(tf.errors.InvalidArgumentError)(None, None, str(error))
+    message = origin.message if origin is error else str(error)
+    return _joint(origin.__class__)(origin.node_def, origin.op, message)
+
+
+@functools.cache
+def _joint(kind: type) -> type[ExecutionError]:
+    if issubclass(kind, ExecutionError):
+        return kind
+    return type(kind.__name__, (kind, ExecutionError), {"__module__": "irkit"})

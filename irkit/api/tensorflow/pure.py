@@ -1,0 +1,187 @@
+"""A concrete function with values in place of its variables, as an op that has a gradient.
+
+The gradient is another such op, and so has one too. It is passed the inputs and the random states
+of the first, and computes again what it needs of the values in between.
+"""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.eager import backprop_util, context, record
+from tensorflow.python.framework.ops import EagerTensor
+from tensorflow.python.ops import gradients_util
+
+from irkit.api.tensorflow.gradients import Positions, trace_gradient
+from irkit.api.tensorflow.host_calls import add_host_call
+from irkit.api.tensorflow.program import Program, Settings
+from irkit.api.tensorflow.streams import Counters, Stream
+from irkit.api.tensorflow.variables import read_variables
+from irkit.frontend.fallback import is_opaque
+from irkit.frontend.live import merge_variables, order_uses, read_function, variable_spec
+
+_STATE = tf.TensorSpec([3], tf.int64)
+
+
+class Evaluation(NamedTuple):
+    results: list[Any]
+    updates: list[Any]
+    states: Mapping[Stream, Any]  # those that the random ops started from
+
+
+class PureFunction:
+    """`aliases` gives, for each input that is a variable, an earlier one that is the same."""
+
+    def __init__(self, concrete: Any, aliases: Mapping[int, int], settings: Settings) -> None:
+        self._concrete, self._aliases, self._settings = concrete, aliases, settings
+        inputs = concrete.graph.inputs
+        # A gradient adds outputs to the graph, which the function's type does not have.
+        self._outputs = concrete.graph.outputs[: len(concrete.function_type.flat_outputs)]
+        self._specs = {i: spec for i, x in enumerate(inputs) if (spec := variable_spec(x))}
+        unfed = {*aliases, *_constant_positions(concrete)}
+        self._fed = [position for position in range(len(inputs)) if position not in unfed]
+        model = replace(read_function(concrete), is_trusted=True)
+        same = {inputs[later].op.name: inputs[first].op.name for later, first in aliases.items()}
+        order_uses(model, same)
+        merge_variables(model, same)
+        variables = {k for k, position in enumerate(self._fed) if position in self._specs}
+        fed = [inputs[position] for position in self._fed]
+        self.program = Program(model, fed, variables, self._outputs, settings)
+        self.written = [self._fed[k] for k in self.program.written]
+        self._is_opaque = [
+            i not in self._specs and is_opaque(inputs[i].dtype) for i in range(len(inputs))
+        ]
+        self._returned = [*self._outputs, *(self._specs[i] for i in self.written)]
+        self._gradients: dict[tuple[Positions, Positions], PureFunction] = {}
+        self._lock = threading.RLock()
+        self._counters, self._seeding = Counters(None), None
+
+    def values_of(self, inputs: Sequence[Any], first: int = 0) -> list[Any]:
+        """The inputs from some position on, with its value in place of each variable."""
+        values, specs = [None] * first + list(inputs), self._specs
+        positions = [position for position in specs if position >= first]
+        read = read_variables([values[i] for i in positions], [specs[i] for i in positions])
+        for position, value in zip(positions, read, strict=True):
+            values[position] = value
+        return values[first:]
+
+    def __call__(self, values: Sequence[Any], states: Mapping[Stream, Any]) -> Evaluation:
+        """Streams that are not among `states` go on from where the last call left them."""
+        evaluate = self._evaluate if tf.executing_eagerly() else self._add_to_graph
+        evaluation = evaluate(values, states)
+        if record.could_possibly_record():
+            watched = tuple(i for i, value in enumerate(values) if is_watched([value]))
+            backward = functools.partial(self._backward, values, evaluation.states, watched)
+            record.record_operation("irkit.jit", evaluation.results, list(values), backward)
+        return evaluation
+
+    def _evaluate(self, values: Sequence[Any], given: Mapping[Stream, Any]) -> Evaluation:
+        arrays = [values[i] if self._is_opaque[i] else _array(values[i]) for i in self._fed]
+        if not (streams := self.program.streams):
+            outcome, used = self.program(arrays, ()), {}
+        else:
+            with self._lock:
+                counters = self._current_counters()
+                used = {s: given[s] if s in given else counters.read([s])[0] for s in streams}
+                outcome = self.program(arrays, list(map(_array, used.values())))
+                counters.write(streams, outcome.states)
+        device = context.context().device_name
+        pairs = zip([*outcome.results, *outcome.updates], self._returned, strict=True)
+        tensors = [_tensor(value, like.dtype, device) for value, like in pairs]
+        return Evaluation(tensors[: len(self._outputs)], tensors[len(self._outputs) :], used)
+
+    def _current_counters(self) -> Counters:
+        """As in TensorFlow, `tf.random.set_seed` starts every stream again."""
+        seeding = getattr(context.context(), "_rng", None)  # each such call makes a new one
+        if seeding is not self._seeding:
+            seed = context.global_seed()
+            self._counters, self._seeding = Counters(None if seed is None else int(seed)), seeding
+        return self._counters
+
+    def _add_to_graph(self, values: Sequence[Any], given: Mapping[Stream, Any]) -> Evaluation:
+        count, streams, replayed = len(values), self.program.streams, list(given)
+        first, last = len(self._outputs), len(self._returned)
+
+        def run(tensors: Sequence[Any]) -> list[Any]:
+            done = self._evaluate(tensors, dict(zip(replayed, tensors[count:], strict=True)))
+            return [*done.results, *done.updates, *map(tf.convert_to_tensor, done.states.values())]
+
+        def gradient(op: Any, *upstream: Any) -> list[Any]:
+            used = dict(zip(streams, op.outputs[last:], strict=True))
+            found = self._backward(op.inputs[:count], used, tuple(range(count)), *upstream[:first])
+            return [*found, *[None] * len(replayed)]
+
+        outputs = [*self._returned, *[_STATE] * len(streams)]
+        tensors = add_host_call(run, [*values, *given.values()], outputs, gradient)
+        used = dict(zip(streams, tensors[last:], strict=True))
+        return Evaluation(tensors[:first], tensors[first:last], used)
+
+    def _backward(
+        self,
+        values: Sequence[Any],
+        states: Mapping[Stream, Any],
+        watched: Positions,
+        *upstream: Any,
+    ) -> list[Any]:
+        is_trainable = backprop_util.IsTrainable
+        sources = tuple(i for i in watched if is_trainable(values[i]) and not self._is_opaque[i])
+        targets = tuple(
+            position
+            for position, output in enumerate(self._outputs)
+            if upstream[position] is not None and is_trainable(output)
+        )
+        if not sources or not targets:
+            return [None] * len(values)
+        gradient = self._gradient(sources, targets)
+        inputs = [*values, *(tf.convert_to_tensor(upstream[position]) for position in targets)]
+        inputs += gradient.values_of(gradient._concrete.captured_inputs, len(inputs))
+        found = gradient._concrete.function_type.pack_output(gradient(inputs, states).results)
+        by_position = dict(zip(sources, found, strict=True))
+        return [by_position.get(position) for position in range(len(values))]
+
+    def _gradient(self, sources: Positions, targets: Positions) -> PureFunction:
+        with self._lock:
+            if (sources, targets) not in self._gradients:
+                for node in self.program.left_to_tensorflow:
+                    if node.definition.is_stateful and node.dtypes:
+                        raise node.error(
+                            f"the gradient would have to run this {node.op} again; take it "
+                            "under a GradientTape that is open when the function is called"
+                        )
+                traced = trace_gradient(self._concrete, self._aliases, sources, targets)
+                self._gradients[sources, targets] = PureFunction(traced, {}, self._settings)
+            return self._gradients[sources, targets]
+
+
+def is_watched(tensors: Sequence[Any]) -> bool:
+    """Whether a tape or a forward accumulator wants a gradient with respect to any of them."""
+    wanted = gradients_util.PossibleTapeGradientTypes(tensors)
+    return bool(wanted != gradients_util.POSSIBLE_GRADIENT_TYPES_NONE)
+
+
+def _constant_positions(concrete: Any) -> list[int]:
+    """A captured eager tensor never changes, so it can be folded and packed like any weight."""
+    first = len(concrete.graph.inputs) - len(concrete.captured_inputs)
+    return [
+        position
+        for position, tensor in enumerate(concrete.graph.external_captures, first)
+        if isinstance(tensor, EagerTensor) and not is_opaque(tensor.dtype)
+    ]
+
+
+def _array(value: Any) -> Any:
+    """A view of a tensor's memory, where `numpy()` would copy it."""
+    return value if type(value) is np.ndarray else np.asarray(value._numpy())
+
+
+def _tensor(value: Any, dtype: Any, device: str) -> Any:
+    """TensorFlow adopts the memory of an array that is aligned, as our results are."""
+    if type(value) is EagerTensor:
+        return value
+    return EagerTensor(value.view(dtype.as_numpy_dtype) if dtype.is_quantized else value, device)

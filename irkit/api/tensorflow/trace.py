@@ -1,0 +1,109 @@
+"""Calling one trace of a function: its variables, and the places where TensorFlow must run it."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+import weakref
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.eager import record
+from tensorflow.python.ops import control_flow_util, resource_variable_ops
+from tensorflow.python.saved_model import save_context
+
+from irkit.api.tensorflow.gradients import call_uncompiled
+from irkit.api.tensorflow.program import Settings
+from irkit.api.tensorflow.pure import PureFunction, is_watched
+from irkit.api.tensorflow.variables import assign_variables
+from irkit.frontend.live import variable_spec
+from irkit.ir import CompileError
+
+compiled_graphs: weakref.WeakSet[Any] = weakref.WeakSet()
+"""The graphs that `irkit.jit` traces. A function that is called in one is compiled with it."""
+
+
+class Trace:
+    """Stands in for the method through which every call of a concrete function goes."""
+
+    def __init__(self, concrete: Any, settings: Settings) -> None:
+        self._concrete, self._settings = concrete, settings
+        self._name = f"'{concrete.graph.name}'"
+        self._variables = [i for i, x in enumerate(concrete.graph.inputs) if variable_spec(x)]
+        self._compiled: dict[tuple[tuple[int, int], ...], PureFunction | None] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, arguments: Sequence[Any], captured_inputs: Sequence[Any]) -> Any:
+        inputs = [*arguments, *captured_inputs]
+        may_compile = tf.executing_eagerly() or self._may_enter_graph()
+        function = self.compiled_for(inputs) if may_compile else None
+        if function is None or not self._prepare_gradient(function, inputs):
+            return call_uncompiled(self._concrete, arguments, captured_inputs)
+        return self.call(function, inputs)
+
+    def compiled_for(self, inputs: Sequence[Any]) -> PureFunction | None:
+        """Code for these inputs, among which a variable may stand twice; None if there is none."""
+        firsts: dict[int, int] = {}
+        pairs = ((i, firsts.setdefault(id(inputs[i]), i)) for i in self._variables)
+        aliases = tuple((later, first) for later, first in pairs if later != first)
+        if aliases not in self._compiled:
+            with self._lock:
+                if aliases not in self._compiled:
+                    self._compiled[aliases] = self._compile(dict(aliases))
+        return self._compiled[aliases]
+
+    def call(self, function: PureFunction, inputs: Sequence[Any]) -> Any:
+        """Variables are assigned only once all has gone well. Calls that do so take turns."""
+        with self._lock if function.written else nullcontext():
+            results, updates, _ = function(function.values_of(inputs), {})
+            assignments = assign_variables([inputs[i] for i in function.written], updates)
+        if assignments:  # in a graph of TensorFlow 1, nothing else would make them run
+            with tf.control_dependencies(assignments):
+                results = list(map(tf.identity, results))
+        return self._concrete.function_type.pack_output(results)
+
+    def _compile(self, aliases: dict[int, int]) -> PureFunction | None:
+        try:
+            with tf.init_scope(), record.stop_recording():
+                return PureFunction(self._concrete, aliases, self._settings)
+        except CompileError as error:
+            if not error.diagnostic.location.nodes:  # the graph is not at fault
+                raise
+            self._settings.give_up(self._name, error)
+            return None
+
+    def _may_enter_graph(self) -> bool:
+        graph = outer = tf.compat.v1.get_default_graph()
+        while outer is not None:
+            if outer in compiled_graphs:
+                return False
+            outer = outer.outer_graph if outer.building_function else None
+        if save_context.in_save_context():
+            message = (
+                f"the SavedModel gets TensorFlow's graph of {self._name}, since the compiled code "
+                "exists only in this process; `irkit-compile --emit=tf-op` makes an op of it"
+            )
+            warnings.warn(message, stacklevel=2)
+            return False
+        if control_flow_util.GraphOrParentsInXlaContext(graph):
+            raise CompileError(
+                f"{self._name} cannot run under jit_compile=True, since XLA cannot call the code "
+                "that irkit compiles; use irkit.jit on the outer function too, or turn "
+                "jit_compile off (for Keras, in model.compile)"
+            )
+        return True
+
+    def _prepare_gradient(self, function: PureFunction, inputs: Sequence[Any]) -> bool:
+        """Show the tapes our variables. False if one wants a gradient that we cannot give."""
+        if tf.executing_eagerly() and not record.could_possibly_record():
+            return True
+        for variable in self._concrete.graph.variables:
+            resource_variable_ops.variable_accessed(variable)
+        for node in function.program.left_to_tensorflow if is_watched(inputs) else ():
+            if node.definition.is_stateful:
+                reason = node.error(f"a compiled gradient would run this {node.op} again")
+                self._settings.give_up(f"{self._name} under a GradientTape", reason)
+                return False
+        return True
