@@ -51,6 +51,10 @@ buffer that the receiver frees or passes on."""
 WORKSPACE = "irkit.workspace"
 """On the last argument: bytes that the function may use as it likes during a call."""
 
+HAS_DEVICE = "gpu.container_module"
+"""On a module: its functions are the host code of a GPU, and all buffers but those of
+`memref.alloca` are in the device's memory."""
+
 UNROLL = "irkit.unroll"
 """On a loop in a GPU kernel: the CUDA compiler is to unroll it whole."""
 

@@ -14,6 +14,7 @@ from irkit.dialects.checks import (
 )
 from irkit.ir import (
     Attr,
+    Attribute,
     Block,
     Bodies,
     Body,
@@ -326,11 +327,15 @@ def when(b: Builder, condition: Value | None) -> Builder:
     return Builder.before(b.inside(block).op(Yield))
 
 
-def parallel(b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]]) -> tuple[Builder, list[Value]]:
+def parallel(
+    b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]], mapping: Attribute | None = None
+) -> tuple[Builder, list[Value]]:
     """Start a `loop.parallel`; returns a builder for its body, and its induction variables."""
     block = Block([index] * len(ranges))
     bounds = [affine.materialize_all(b, group) for group in zip(*ranges, strict=True)]
-    b.op(Parallel, *bounds, body=block)
+    op = b.op(Parallel, *bounds, body=block)
+    if mapping:
+        op.attributes["mapping"] = mapping
     return Builder.before(b.inside(block).op(Reduce)), block.arguments
 
 

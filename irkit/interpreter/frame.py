@@ -65,6 +65,7 @@ class Machine:
 
     steps_left: float = math.inf
     globals: dict[Op, Array] = field(default_factory=dict)
+    thread: object = None  # the thread of a GPU whose turn it is
     _symbols: dict[Op, dict[str, Op]] = field(default_factory=dict)
 
     def step(self) -> None:
@@ -107,7 +108,7 @@ class Frame(dict[Value, Array]):
     def execute(self, op: Op) -> None:
         self.machine.step()
         try:
-            results = _meaning(op)(op, self)
+            results = meaning(op)(op, self)
         except (ArithmeticError, IndexError, MemoryError, ValueError) as error:
             raise failure(op, f"'{op.name}' op failed: {error}") from error
         if isinstance(results, list):
@@ -132,13 +133,15 @@ class Frame(dict[Value, Array]):
         """
         terminator = self.enter(region.block, arguments)
         while terminator.successors:
-            terminator = self.enter(*_meaning(terminator)(terminator, self))
+            terminator = self.enter(*meaning(terminator)(terminator, self))
         return self.all(terminator.operands)
 
 
 def semantics_of(cls: type[Op]) -> Semantics | None:
     if cls.__module__.startswith("irkit.dialects.tf."):
         importlib.import_module("irkit.interpreter.tf")  # a program without tf ops never pays
+    if cls.__module__.startswith(("irkit.dialects.gpu.", "irkit.dialects.nvgpu")):
+        importlib.import_module("irkit.interpreter.gpu")
     if known := next((_registered[base] for base in cls.__mro__ if base in _registered), None):
         return known
     if Trait.CONSTANT in cls.traits:
@@ -146,7 +149,7 @@ def semantics_of(cls: type[Op]) -> Semantics | None:
     return _run_expansion if hasattr(cls, "expand") else None
 
 
-def _meaning(op: Op) -> Semantics:
+def meaning(op: Op) -> Semantics:
     if found := _registered.get(type(op)) or semantics_of(type(op)):
         return found
     raise failure(op, f"'{op.name}' op cannot be interpreted")

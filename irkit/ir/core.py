@@ -306,9 +306,12 @@ class Block:
             self.last = op
         return op
 
-    def add_argument(self, type: Type) -> Value:
-        self.arguments.append(Value(type, self, len(self.arguments)))
-        return self.arguments[-1]
+    def add_argument(self, type: Type, position: int | None = None) -> Value:
+        argument = Value(type, self, len(self.arguments) if position is None else position)
+        self.arguments.insert(argument.index, argument)
+        for later in self.arguments[argument.index + 1 :]:
+            later.index += 1
+        return argument
 
     def erase_argument(self, argument: Value) -> None:
         assert not argument.users, "erasing an argument that is in use"

@@ -54,6 +54,16 @@ _MODULES = {
     "gpu-promote-to-shared-memory": "gpu.promote_to_shared_memory",
     "gpu-distribute-tiles": "gpu.distribute_tiles",
     "gpu-align-accesses": "gpu.align_accesses",
+    "gpu-inline-calls": "gpu.inline_calls",
+    "gpu-lower-copies": "gpu.lower_copies",
+    "gpu-serialize-loops": "gpu.serialize_loops",
+    "gpu-parallelize-loops": "gpu.parallelize_loops",
+    "gpu-map-parallel-loops": "gpu.map_parallel_loops",
+    "convert-parallel-loops-to-gpu": "gpu.convert_parallel_loops",
+    "gpu-place-temporaries": "gpu.place_temporaries",
+    "gpu-offload-sequential-code": "gpu.offload_sequential_code",
+    "gpu-lower-reductions": "gpu.lower_reductions",
+    "gpu-kernel-outlining": "gpu.kernel_outlining",
     "one-shot-bufferize": "buffers.one_shot_bufferize",
     "plan-memory": "buffers.plan_memory",
     "loop-invariant-code-motion": "loop.invariant_code_motion",
@@ -75,6 +85,7 @@ _MODULES = {
     "arith-emulate-unsupported-floats": "math.emulate_halves",
     "fast-math": "math.fast_math",
     "lower-to-c": "pipelines",
+    "lower-to-cuda": "pipelines",
 }
 
 for _name, _module in _MODULES.items():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irkit.dialects.builtin import Module
+from irkit.passes.gpu.target import WARP, SetGpuTarget
 from irkit.passes.schedule.set_target import SetTarget
 from irkit.rewrite import Pass, Pipeline, register_pass
 from irkit.rewrite.passes import passes
@@ -65,6 +66,41 @@ _LOOPS = (
     "arith-emulate-unsupported-floats",
 )
 
+_GPU_LOOPS = (
+    "scf-forall-to-parallel",
+    "gpu-inline-calls",
+    "gpu-lower-copies",
+    "convert-linalg-to-parallel-loops",
+    "gpu-serialize-loops",
+    "gpu-parallelize-loops",
+)
+
+_GPU_LAUNCHES = (
+    "gpu-map-parallel-loops",
+    "convert-parallel-loops-to-gpu",
+    "gpu-place-temporaries",
+    "gpu-offload-sequential-code",
+    "gpu-lower-reductions",
+    "convert-complex-to-standard",
+    "arith-emulate-unsupported-floats",
+)
+
+_GPU_OPTIONS: dict[str, dict[str, object]] = {
+    "convert-tf-to-linalg": {"element_loops": True},
+    "convert-linalg-to-parallel-loops": {"in_registers": True},
+    "gpu-map-parallel-loops": {"mapping_policy": "innermost-first", "min_threads": WARP},
+}
+
+
+def _to_kernels(fold_scales: bool) -> list[str]:
+    """The stages that every target starts with."""
+    scales = ("tf-fold-batch-norm", "canonicalize") if fold_scales else ()
+    return [*_GRAPH, *_TIDYING, *scales, *_HANDWRITTEN, *_STRUCTURED, *_TIDYING, *_FUSION]
+
+
+def _math(fast_math: bool) -> list[str]:
+    return [*("fast-math", "loop-invariant-code-motion") * fast_math, "approximate-math"]
+
 
 @register_pass("lower-to-c")
 class LowerToC(Pipeline):
@@ -79,16 +115,31 @@ class LowerToC(Pipeline):
     winograd: bool = True  # convolve with constant filters by Winograd's algorithm, where it pays
 
     def passes(self) -> Sequence[Pass]:
-        names = [*_GRAPH, *_TIDYING]
-        if self.fold_scales:
-            names += ["tf-fold-batch-norm", "canonicalize"]
-        names += [*_HANDWRITTEN, *_STRUCTURED, *_TIDYING]
-        names += [*_FUSION, *["convert-convolutions-to-winograd"] * self.winograd]
+        names = _to_kernels(self.fold_scales)
+        names += ["convert-convolutions-to-winograd"] * self.winograd
         names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
-        if self.fast_math:
-            names += ["fast-math", "loop-invariant-code-motion"]
-        names += ["approximate-math", "plan-memory", *_TIDYING, "interleave-vector-chains"]
+        names += [*_math(self.fast_math), "plan-memory", *_TIDYING, "interleave-vector-chains"]
         return [
             SetTarget(self.cpu, self.threads),
             *(passes[name](**_CPU_OPTIONS.get(name, {})) for name in names),
+        ]
+
+
+@register_pass("lower-to-cuda")
+class LowerToCuda(Pipeline):
+    """Lower any mix of tf, linalg, loop and gpu ops to what `--mlir-to-cuda` prints."""
+
+    anchor = Module.name
+
+    gpu: str = ""  # such as "sm_90"; by default, the one that the module names, or else sm_80
+    fast_math: bool = False  # allow rewrites that change how results are rounded
+    fold_scales: bool = True  # multiply constant scales into constant weights
+
+    def passes(self) -> Sequence[Pass]:
+        names = _to_kernels(self.fold_scales)
+        names += ["one-shot-bufferize", *_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
+        names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING]
+        return [
+            SetGpuTarget(self.gpu),
+            *(passes[name](**_GPU_OPTIONS.get(name, {})) for name in names),
         ]

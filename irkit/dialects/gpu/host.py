@@ -126,6 +126,10 @@ class Launching(Asynchronous):
     cluster_z = OptionalOperand(like=grid_x)
     shared_bytes = OptionalOperand(exactly(i32))
 
+    @property
+    def sizes(self) -> list[Value]:
+        return [self.grid_x, self.grid_y, self.grid_z, self.block_x, self.block_y, self.block_z]
+
     def verify(self) -> None:
         if len({bool(self.cluster_x), bool(self.cluster_y), bool(self.cluster_z)}) > 1:
             raise self.error("expects all three sizes of a cluster, or none")
@@ -162,10 +166,9 @@ class Launch(Launching):
         return self.body.block.arguments[self.first_attribution :][: self.workgroup_attributions]
 
     def add_shared_buffer(self, type: MemRefType) -> Value:
-        count = self.workgroup_attributions
-        assert len(self.body.block.arguments) == self.first_attribution + count, "has private ones"
-        self.workgroup_attributions = count + 1
-        return self.body.block.add_argument(type)
+        self.workgroup_attributions += 1
+        position = self.first_attribution + self.workgroup_attributions - 1
+        return self.body.block.add_argument(type, position)
 
     def verify(self) -> None:
         super().verify()

@@ -2,7 +2,18 @@
 
 from irkit.dialects import func
 from irkit.dialects.checks import check_parent, check_types
-from irkit.ir import Attr, Body, Dialect, Op, Operands, OptionalAttr, Trait, kinds
+from irkit.ir import (
+    Attr,
+    Body,
+    Dialect,
+    MemRefType,
+    Op,
+    Operands,
+    OptionalAttr,
+    Trait,
+    Value,
+    kinds,
+)
 from irkit.ir.constraints import MemRef
 from irkit.ir.declaration import DiscardableAttr
 from irkit.ir.types import i32
@@ -51,6 +62,11 @@ class Func(Op):
     @property
     def first_attribution(self) -> int:
         return len(self.function_type.inputs)
+
+    def add_shared_buffer(self, type: MemRefType) -> Value:
+        self.workgroup_attributions += 1
+        position = self.first_attribution + self.workgroup_attributions - 1
+        return self.body.block.add_argument(type, position)
 
     def verify(self) -> None:
         check_parent(self, Module)

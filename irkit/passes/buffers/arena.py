@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 ALIGNMENT = 64  # a cache line: no vector straddles two, and no two threads share one
+DEVICE_ALIGNMENT = 256  # as `cudaMalloc` gives: what a warp reads at once starts on a line
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,11 @@ class Need:
     last: int
 
 
-def aligned(size: int) -> int:
-    return -(-size // ALIGNMENT) * ALIGNMENT
+def aligned(size: int, alignment: int = ALIGNMENT) -> int:
+    return -(-size // alignment) * alignment
 
 
-def place(needs: Sequence[Need]) -> tuple[list[int], int]:
+def place(needs: Sequence[Need], alignment: int = ALIGNMENT) -> tuple[list[int], int]:
     """An offset for each need, and the size of the arena.
 
     The largest come first, each into the lowest gap that is free for all of its time."""
@@ -35,9 +36,9 @@ def place(needs: Sequence[Need]) -> tuple[list[int], int]:
         for start, size in sorted((offsets[other], needs[other].size) for other in neighbours):
             if offset + need.size <= start:
                 break
-            offset = max(offset, aligned(start + size))
+            offset = max(offset, aligned(start + size, alignment))
         offsets[index] = offset
         for moment in during:
             placed_at.setdefault(moment, []).append(index)
     ends = (offset + need.size for offset, need in zip(offsets, needs, strict=True))
-    return offsets, aligned(max(ends, default=0))
+    return offsets, aligned(max(ends, default=0), alignment)

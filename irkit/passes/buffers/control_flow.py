@@ -150,7 +150,7 @@ def _forall(op: loop.Forall, b: Builder, buffers: Buffers) -> Sequence[Value]:
             (op.static_step, op.step),
         )
     ]
-    b, counters = loop.parallel(b, list(zip(*bounds, strict=True)))
+    b, counters = loop.parallel(b, list(zip(*bounds, strict=True)), op.mapping)
     buffers.bind_all(op.body.block.arguments, [*counters, *homes])
     bufferize_ops(b, op.body.block.without_terminator(), buffers)
     for part in op.body.block.terminator.walk(tensor.ParallelInsertSlice):

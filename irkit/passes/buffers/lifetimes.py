@@ -4,11 +4,11 @@ from irkit.dialects import conventions, loop, memref
 from irkit.dialects.views import View
 from irkit.ir import Builder, MemRefType, Op, Trait, Value
 from irkit.ir.types import byte_width
-from irkit.passes.buffers.arena import Need, place
+from irkit.passes.buffers.arena import ALIGNMENT, Need, place
 from irkit.passes.buffers.timeline import Timeline
 
 
-def bytes_of(allocation: memref.Alloc) -> int:
+def bytes_of(allocation: memref.Allocation) -> int:
     type = allocation.result.shaped_type
     return type.size * byte_width(type.element)
 
@@ -39,24 +39,26 @@ def _gives_buffers(op: Op) -> bool:
     return any(isinstance(result.type, MemRefType) for result in op.results)
 
 
-def is_movable(allocation: memref.Alloc) -> bool:
+def is_movable(allocation: memref.Allocation) -> bool:
     """Whether other memory can stand in for an allocation."""
     type = memref.type_of(allocation.result)
     return not type.layout and not type.space and not escapes(allocation.result)
 
 
-def is_plannable(allocation: memref.Alloc) -> bool:
+def is_plannable(allocation: memref.Allocation) -> bool:
     return allocation.result.shaped_type.is_static and is_movable(allocation)
 
 
-def replace_allocation(allocation: memref.Alloc, buffer: Value) -> None:
+def replace_allocation(allocation: memref.Allocation, buffer: Value) -> None:
     for user in users_of(allocation.result):
         if isinstance(user, memref.Dealloc):
             user.erase()
     allocation.replace_with([buffer])
 
 
-def place_all(allocations: list[memref.Alloc], function: Op) -> tuple[list[int], int]:
+def place_all(
+    allocations: list[memref.Alloc], function: Op, alignment: int = ALIGNMENT
+) -> tuple[list[int], int]:
     """An offset for each allocation in one arena, and the size of that arena."""
     timeline, needs = Timeline(function), []
     for allocation in allocations:
@@ -65,7 +67,7 @@ def place_all(allocations: list[memref.Alloc], function: Op) -> tuple[list[int],
         if len(function.regions[0].blocks) > 1:  # with branches, the text's order is not time's
             first, last = 0, timeline.end[function]
         needs.append(Need(bytes_of(allocation), first, last))
-    return place(needs)
+    return place(needs, alignment)
 
 
 def free_after_last_use(function: Op) -> None:

@@ -10,6 +10,7 @@ where `%workspace` is a new last argument, which the buffers share by their live
 caller, the workspace of a callee is one more buffer that lives for the call. A kernel keeps small
 buffers on the stack. A parallel loop that needs a large one is split into one chunk for each
 thread, and each chunk gets its own. Buffers of dynamic size are freed after their last use.
+In the host code of a GPU nothing goes on the stack, which the device cannot reach.
 """
 
 from irkit.dialects import conventions, func, loop, memref
@@ -18,7 +19,7 @@ from irkit.ir import Builder, MemRefType, Op
 from irkit.ir.attributes import UnitAttr
 from irkit.ir.symbols import symbols_of
 from irkit.ir.types import i8
-from irkit.passes.buffers.arena import ALIGNMENT, aligned
+from irkit.passes.buffers.arena import ALIGNMENT, DEVICE_ALIGNMENT, aligned
 from irkit.passes.buffers.lifetimes import (
     bytes_of,
     free_after_last_use,
@@ -49,6 +50,7 @@ def _move_small_to_stack(function: func.Func) -> None:
 class _Planner:
     def __init__(self, module: Op) -> None:
         self.functions, self.threads = symbols_of(module), target_of(module).threads
+        self.is_for_device = conventions.HAS_DEVICE in module.attributes
         self.started: set[Op] = set()
         self.finished: set[Op] = set()
 
@@ -74,7 +76,8 @@ class _Planner:
             )
 
     def _place_buffers(self, function: func.Func) -> None:
-        _move_small_to_stack(function)
+        if not self.is_for_device:
+            _move_small_to_stack(function)
         for op in reversed(function.walk(loop.Parallel)):  # an inner loop's is an outer one's need
             give_each_thread_scratch(op, function, self.threads)
         allocations = [
@@ -83,7 +86,8 @@ class _Planner:
             if is_plannable(op) and not op.enclosing(loop.Parallel)
         ]
         if allocations:
-            offsets, size = place_all(allocations, function)
+            alignment = DEVICE_ALIGNMENT if self.is_for_device else ALIGNMENT
+            offsets, size = place_all(allocations, function, alignment)
             workspace = function.add_argument(
                 MemRefType((size,), i8), {conventions.WORKSPACE: UnitAttr()}
             )

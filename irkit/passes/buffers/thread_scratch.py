@@ -11,7 +11,7 @@ from irkit.passes.buffers.arena import ALIGNMENT
 from irkit.passes.buffers.lifetimes import is_movable, place_all, replace_allocation
 
 
-def view_for(b: Builder, allocation: memref.Alloc, bytes: Value, offset: Expr) -> Value:
+def view_for(b: Builder, allocation: memref.Allocation, bytes: Value, offset: Expr) -> Value:
     """The buffer of `allocation`, placed at an offset into `bytes`."""
     sizes = affine.materialize_all(b, map(affine.expr_of, allocation.dynamic_sizes))
     return b.value(

@@ -54,7 +54,7 @@ def forall_to_parallel(op: loop.Forall, rewriter: Rewriter) -> Sequence[Value] |
     if op.inits:
         rewriter.decline("not converted: it is on tensors; bufferize first")
         return None
-    b, counters = loop.parallel(rewriter, op.ranges)
+    b, counters = loop.parallel(rewriter, op.ranges, op.mapping)
     return b.inline(op.body.block, counters)
 
 

@@ -60,12 +60,12 @@ class Nest:
 
 def dependences(first: Nest, second: Nest) -> Iterator[Dependence]:
     """From the accesses of one nest to those of another whose counters have the same ranges."""
-    for pair in itertools.product(_shared_accesses(first), _shared_accesses(second)):
+    for pair in itertools.product(shared_accesses(first), shared_accesses(second)):
         for directions in directions_between(first, second, *pair):
             yield Dependence(*pair, directions)
 
 
-def _shared_accesses(nest: Nest) -> list[Access]:
+def shared_accesses(nest: Nest) -> list[Access]:
     """Leaves out those of buffers that each iteration allocates for itself."""
     return [
         access

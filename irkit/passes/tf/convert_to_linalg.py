@@ -16,6 +16,7 @@ from irkit.dialects.tf.callbacks import declare_callbacks
 from irkit.dialects.tf.casts import fitted
 from irkit.dialects.tf.control import ControlFlow, WhileRegion
 from irkit.dialects.tf.expressions import signless
+from irkit.dialects.tf.expressions.sequential import preferring_elements
 from irkit.dialects.tf.sizing import RunTimeSizing, Unknown, building
 from irkit.dialects.tf.variants import VariantOp
 from irkit.ir import Attribute, Block, Builder, Op, Type, Value
@@ -34,13 +35,16 @@ from irkit.rewrite.drivers import erase_dead
 class ConvertToLinalg(Pass):
     """Lower TensorFlow ops to linalg on tensors."""
 
+    element_loops: bool = False  # have scans and scatters step through elements, never slices
+
     def run(self, root: Op) -> None:
         erase_dead(root.walk(tf.TFOp))
         functions, called = root.walk(func.Func), set(referenced_symbols(nearest_table(root)))
         for function in functions:
             _check(function)
         for function in functions:
-            _expand_all(function)
+            with preferring_elements(self.element_loops):
+                _expand_all(function)
             if function.body.blocks and function.sym_name not in called:
                 _rank_results(function)
             _drop_signs(function)

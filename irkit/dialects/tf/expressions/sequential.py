@@ -15,7 +15,9 @@ A step may use `compute` and `reduce`, and any Scalar or Tensor from the code ar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar, cast
 
 from irkit.dialects import affine, loop, tensor
@@ -33,10 +35,23 @@ State = TypeVar("State", bound="Scalar | Tensor | tuple[Any, ...]")
 
 _VECTOR_WORTHY = 16  # elements; for fewer, vectors do not pay for the call of a kernel
 
+_prefers_elements = ContextVar("prefers_elements", default=False)
+
 
 def is_short(shape: Sequence[Expr]) -> bool:
     """Whether a step had better go through a slice element by element than `compute` it."""
-    return isinstance(size := product(shape), int) and size < _VECTOR_WORTHY
+    is_tiny = isinstance(size := product(shape), int) and size < _VECTOR_WORTHY
+    return is_tiny or _prefers_elements.get()
+
+
+@contextmanager
+def preferring_elements(is_preferred: bool) -> Iterator[None]:
+    """Have slices of any size count as short. On a GPU, each `compute` in a step is a launch."""
+    token = _prefers_elements.set(is_preferred)
+    try:
+        yield
+    finally:
+        _prefers_elements.reset(token)
 
 
 class _Cursor(Builder):
