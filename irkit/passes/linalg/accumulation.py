@@ -120,11 +120,10 @@ class Accumulation:
         code, totals = LaneBuilder(b, self.written), dict(totals)
         points = dict.fromkeys(point for point, _ in totals)
         starts = {span.loop: span.start for span in spans}
-        for step in self.body.steps(spans):
+        for step, point in self.body.in_order(self.body.steps(spans), list(points)):
             offsets = tuple((i, at - starts[i]) for i, at in step.at if i == self.body.lane_loop)
             slot = Step(offsets, step.lanes)
-            for point in points:
-                totals[point, slot] = self.body.update(code, point, step, totals[point, slot])
+            totals[point, slot] = self.body.update(code, point, step, totals[point, slot])
         return totals
 
     def _neutral(self, b: Builder, keys: Iterable[tuple[Step, Step]]) -> Totals:

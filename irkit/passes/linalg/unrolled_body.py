@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from irkit.dialects import linalg, vector
 from irkit.dialects.math import Fma
-from irkit.ir import Expr, Value
+from irkit.ir import AffineMap, Expr, Value
+from irkit.ir.affine import dims_in
 from irkit.passes.linalg.lanes import LANE, Evaluation, LaneBuilder, unpacked_maps
 from irkit.passes.schedule.attribute import Schedule
 
@@ -56,6 +57,25 @@ class UnrolledBody:
             Step(((span.loop, span.start + offset),), min(width, span.size - offset))
             for offset in range(0, span.size, width)
         ]
+
+    def in_order(self, steps: Sequence[Step], points: Sequence[Step]) -> list[tuple[Step, Step]]:
+        """Every step at every point. Under a window, the updates that read the same vector of the
+        image come together, so that it needs a register only for a moment."""
+        pairs = list(itertools.product(steps, points))
+        image = next((map for map in self.maps if self._slides(map)), None)
+        if image is None or len(steps) == 1:
+            return pairs
+
+        def place(pair: tuple[Step, Step]) -> list[int]:
+            indices = reversed(image(*self._loops(*pair)))
+            return [at if isinstance(at, int) else at.constant for at in indices]
+
+        return sorted(pairs, key=place)
+
+    def _slides(self, map: AffineMap) -> bool:
+        """Whether an operand is read in vectors through a window, by reductions in any order."""
+        has_window = any(len(dims_in(index)) > 1 for index in map.results)
+        return has_window and self.lane_loop in dims_in(*map.results) and all(self.reductions)
 
     def indices(self, position: int, point: Step) -> tuple[Expr, ...]:
         return self.maps[position](*self._loops(point))

@@ -10,7 +10,7 @@ from irkit.ir.affine import Dim, ceildiv, coefficient, dims_in
 from irkit.ir.types import byte_width, row_major_strides
 from irkit.passes.linalg.extents import ASSUMED_EXTENT, extents_assumed
 from irkit.passes.schedule.vectors import depends_on, read_inputs
-from irkit.passes.target import Target
+from irkit.passes.target import CACHE_LINE_BYTES, Target
 
 # What cores since about 2015 have in common.
 UPDATES_PER_CYCLE = 2
@@ -20,6 +20,9 @@ LOOP_CYCLES = 0.5
 
 # Loads hide behind arithmetic only in part, the more so as wide ones often come from the L2 cache.
 SCALAR_LOAD_CYCLES, VECTOR_LOAD_CYCLES = 0.1, 0.25
+
+# A tile that uses only a part of each cache line may find it gone when it comes back for the rest.
+PARTIAL_LINE_CYCLES = 0.5
 
 MAX_ROWS, MAX_VECTORS = 14, 8
 
@@ -47,6 +50,10 @@ class _Model:
         inputs = [(op.maps[i].results, depends_on(op, i, lane_loop)) for i in read_inputs(op)]
         self.vector_inputs = [indices for indices, is_vector in inputs if is_vector]
         self.scalar_inputs = [indices for indices, is_vector in inputs if not is_vector]
+        # Whether each row reads vectors of its own, and how many lanes then use up a cache line.
+        self.streams = any(len(dims_in(at)) > 1 for each in self.vector_inputs for at in each)
+        per_line = CACHE_LINE_BYTES // byte_width(op.outputs[0].shaped_type.element)
+        self.line = min(per_line, self.extents[lane_loop])
 
     def _counts(self, sizes: tuple[int, ...]) -> list[int]:
         return [ceildiv(s, self.lanes) if i == self.lane_loop else s for i, s in enumerate(sizes)]
@@ -58,6 +65,9 @@ class _Model:
     def registers(self, sizes: tuple[int, ...]) -> int:
         """Accumulators, the vectors that are read once and used again, and one for the rest."""
         counts = self._counts(sizes)
+        if (taps := math.prod(counts[i] for i in self.reductions if i != self.lane_loop)) > 1:
+            # A window is taken one vector of the image at a time, with the weights of all its taps.
+            return self._accumulators(counts) + taps * (len(self.vector_inputs) - 1) + 1
         reads = (_distinct(indices, counts) for indices in self.vector_inputs)
         return self._accumulators(counts) + sum(n for n in reads if n < math.prod(counts)) + 1
 
@@ -71,6 +81,8 @@ class _Model:
             (vectors + scalars) / LOADS_PER_CYCLE,
             updates * self.outputs / self._accumulators(counts) * UPDATE_LATENCY,
         )
+        if self.streams and sizes[self.lane_loop] < self.line:
+            bound += vectors * PARTIAL_LINE_CYCLES
         return bound + vectors * VECTOR_LOAD_CYCLES + scalars * SCALAR_LOAD_CYCLES + LOOP_CYCLES
 
     def cycles(self, sizes: tuple[int, ...]) -> float:
