@@ -142,6 +142,7 @@ def semantics_of(cls: type[Op]) -> Semantics | None:
         importlib.import_module("irkit.interpreter.tf")  # a program without tf ops never pays
     if cls.__module__.startswith(("irkit.dialects.gpu.", "irkit.dialects.nvgpu")):
         importlib.import_module("irkit.interpreter.gpu")
+        importlib.import_module("irkit.interpreter.nvgpu")
     if known := next((_registered[base] for base in cls.__mro__ if base in _registered), None):
         return known
     if Trait.CONSTANT in cls.traits:

@@ -11,22 +11,20 @@ from irkit.dialects.gpu import device, host, kernels
 from irkit.interpreter import reductions
 from irkit.interpreter.arrays import Array, poison
 from irkit.interpreter.frame import Frame, semantics
-from irkit.interpreter.threads import WARP, Thread, collective, run_block
+from irkit.interpreter.threads import TOKEN, WARP, Thread, collective, run_block
 from irkit.interpreter.views import assign
 from irkit.ir import Op, Value
 from irkit.ir.symbols import symbols_of
 from irkit.ir.types import element_of, i8
 
-_TOKEN = np.zeros((), np.int8)  # all work is done at once, so a token says nothing
-
 
 def _tokens(op: host.Asynchronous | host.Alloc) -> list[Array]:
-    return [_TOKEN] * len(op.token)
+    return [TOKEN] * len(op.token)
 
 
 @semantics(host.Wait, host.Registration)
 def wait(op: Op, frame: Frame) -> list[Array]:
-    return [_TOKEN] * len(op.results)
+    return [TOKEN] * len(op.results)
 
 
 @semantics(host.Alloc)

@@ -21,6 +21,8 @@ from irkit.ir import Op, Region
 
 WARP = 32
 
+TOKEN = np.zeros((), np.int8)  # all work is done at once, so a token says nothing
+
 
 @dataclass(frozen=True)
 class Thread:
@@ -94,12 +96,20 @@ def _meet(waiting: Sequence[tuple[Op, Frame] | None]) -> Sequence[int]:
         group = range(len(waiting)) if rule.whole_block else range(first, end)
         frames = [wait[1] for number in group if (wait := waiting[number]) and wait[0] is op]
         if frames and len(frames) == len(group):
-            for frame, results in zip(frames, rule.run(op, frames), strict=True):
-                frame.update(zip(op.results, results, strict=True))
+            _run_together(op, frames)
             return group
     if stuck := next(filter(None, waiting), None):
         raise failure(stuck[0], f"'{stuck[0].name}' op is not reached by all threads that it needs")
     return ()
+
+
+def _run_together(op: Op, frames: Sequence[Frame]) -> None:
+    try:
+        outcomes = _collectives[type(op)].run(op, frames)
+    except (IndexError, ValueError) as error:
+        raise failure(op, f"'{op.name}' op failed: {error}") from error
+    for frame, results in zip(frames, outcomes, strict=True):
+        frame.update(zip(op.results, results, strict=True))
 
 
 class _Stepper:
