@@ -17,3 +17,8 @@ def find_mlir_opt() -> str | None:
 
 def find_clang() -> str | None:
     return os.environ.get("CLANG") or _find_llvm_tool("clang")
+
+
+def find_chromium() -> str | None:
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)

@@ -7,7 +7,7 @@ from irkit.api.options import Options
 from irkit.ir import CompileError, Op
 from irkit.ir.elements import MAX_INLINE_ELEMENTS
 from irkit.ir.plugins import load_plugin
-from irkit.rewrite import Pass, PassManager
+from irkit.rewrite import Instrumentation, Pass, PassManager
 from irkit.rewrite.placement import Placement, placements_of
 
 
@@ -15,20 +15,35 @@ def lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
     placements = placements_of(map(load_plugin, options.plugins))
     if options.profile:
         placements.append(Placement("time-kernels", after="decompose-pad-and-concat"))
+    watchers = [*options.instrumentations]
+    if options.dump_directory is not None:
+        watchers.insert(0, _Dumps(module, options))
     # The built-in passes are tested with the verifier on; here it would double the time.
-    manager = PassManager(passes, verify_each=False, placements=placements)
-    if options.dump_directory is None:
-        manager.run(module)
-        return
-    from irkit.syntax import print_op
+    PassManager(passes, verify_each=False, instrumentations=watchers, placements=placements).run(
+        module
+    )
 
-    text = print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
-    dump(options, "00-input.mlir", text)
-    for number, pass_ in enumerate(manager.passes, 1):
-        PassManager([pass_], verify_each=False).run(module)
-        before, text = text, print_op(module, elide_larger_than=MAX_INLINE_ELEMENTS)
-        if text != before:
-            dump(options, f"{number:02}-{pass_.name}.mlir", text)
+
+class _Dumps(Instrumentation):
+    """Writes the module at the start, and after each pass that changes it."""
+
+    def __init__(self, module: Op, options: Options) -> None:
+        self._module, self._options, self._count, self._text = module, options, 0, ""
+        self._write("input")
+
+    def after(self, pass_: Pass, root: Op) -> None:
+        self._count += 1
+        self._write(pass_.name)
+
+    def _write(self, name: str) -> None:
+        from irkit.syntax import print_op
+
+        before, self._text = (
+            self._text,
+            print_op(self._module, elide_larger_than=MAX_INLINE_ELEMENTS),
+        )
+        if self._text != before:
+            dump(self._options, f"{self._count:02}-{name}.mlir", self._text)
 
 
 def dump(options: Options, name: str, text: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irkit.ir import CompileError
+from irkit.rewrite import Instrumentation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,9 @@ class Options:
 
     cache: bool = True
     """Reuse the whole result of an equal compilation. Without this, the passes always run."""
+
+    instrumentations: Sequence[Instrumentation] = ()
+    """Watchers of the passes, which then run even if the cache has their result."""
 
     def __post_init__(self) -> None:
         if isinstance(self.plugins, str | os.PathLike):

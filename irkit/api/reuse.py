@@ -26,7 +26,7 @@ _CHUNK_BYTES = 2**18  # stays in the L2 cache between being read and being hashe
 
 def key_for(model: object, options: Options) -> str | None:
     """The key of a model, given something whose `repr` stands for it. None if it has none."""
-    if not options.cache or options.dump_directory is not None:
+    if not options.cache or options.dump_directory is not None or options.instrumentations:
         return None
     code = [_version_of(name) for name in sorted({"irkit", *_extensions()})]
     if None in code:

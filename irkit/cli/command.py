@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NoReturn
 
+from irkit.cli import terminal
 from irkit.ir.diagnostics import CompileError, Error, crash, suggestion
 
 _BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
@@ -111,4 +112,4 @@ def report(error: Exception) -> None:
         text = f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
     else:
         text = str(crash("irkit", error).diagnostic)
-    print(text, file=sys.stderr)
+    terminal.show(text)

@@ -10,6 +10,7 @@ from irkit.api.export import compile_ahead
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_folder
+from irkit.cli.reports import reporting
 from irkit.deploy.model import GENERATED
 
 _LIBRARIES = {
@@ -36,13 +37,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _compile(flags: Namespace) -> None:
-    model = compile_ahead(
-        flags.model,
-        flags.name,
-        options_of(flags),
-        embed_weights=flags.weights == "embedded",
-        **selection_of(flags),
-    )
+    with reporting(flags, flags.model) as reports:
+        model = compile_ahead(
+            flags.model,
+            flags.name,
+            options_of(flags, reports),
+            embed_weights=flags.weights == "embedded",
+            **selection_of(flags),
+        )
     folder, files = Path(flags.output), _LIBRARIES[flags.emit](model)
     kept = [name for name in files if _is_the_users(folder / name, flags.name)]
     write_folder(folder, {name: files[name] for name in files if name not in kept})

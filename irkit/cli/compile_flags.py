@@ -6,6 +6,7 @@ from typing import Any
 from irkit.api import Options
 from irkit.cli.command import Flags
 from irkit.cli.ir_flags import add_plugin_flags
+from irkit.cli.reports import Reports, add_report_flags
 from irkit.cli.tf_flags import add_tf_flags, tf_arguments
 from irkit.passes.target import TARGETS
 
@@ -22,6 +23,7 @@ def add_compile_flags(flags: Flags) -> None:
     flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
     flags.switch("--winograd", "allow Winograd's convolution; default: true", default=True)
     flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
+    add_report_flags(flags)
     add_plugin_flags(flags)
     add_tf_flags(flags)
 
@@ -32,7 +34,7 @@ def selection_of(flags: Namespace) -> dict[str, Any]:
     return selection | {"signature": flags.function or selection["signature"]}
 
 
-def options_of(flags: Namespace) -> Options:
+def options_of(flags: Namespace, reports: Reports) -> Options:
     return Options(
         cpu=flags.cpu,
         gpu=flags.gpu,
@@ -42,4 +44,5 @@ def options_of(flags: Namespace) -> Options:
         winograd=flags.winograd,
         plugins=flags.plugins,
         dump_directory=flags.dump_directory,
+        instrumentations=reports.instrumentations,
     )

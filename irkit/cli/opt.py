@@ -10,12 +10,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-from irkit.cli import listings
+from irkit.cli import listings, terminal
 from irkit.cli.command import Flags, report, run_command
 from irkit.cli.expectations import mismatches, read_expectations
 from irkit.cli.files import STANDARD_STREAM, Input, add_file_flags, write_output
 from irkit.cli.instruments import IRPrinter, Remarks, Statistics, Timing, add_instrument_flags
 from irkit.cli.ir_flags import add_ir_flags, load_plugins, printed, read_module
+from irkit.cli.reports import add_report_flags, reporting
 from irkit.cli.reproducer import LocalReproducer, recorded_pipeline, reproducing
 from irkit.cli.roundtrip import verify_roundtrip
 from irkit.ir import CompileError, Op
@@ -60,6 +61,7 @@ def make_flags() -> Flags:
     flags.switch("--mlir-disable-threading", "accepted for mlir-opt's sake; passes use one thread")
     add_ir_flags(flags)
     add_instrument_flags(flags)
+    add_report_flags(flags)
     return flags
 
 
@@ -86,7 +88,9 @@ def _opt(arguments: Sequence[str] | None) -> int:
     manager = PassManager(pipeline, verify_each=options.verify_each, placements=placements)
     if options.dump_pass_pipeline:
         print(f"Pass Manager with {len(manager.passes)} passes:\n{manager}", file=sys.stderr)
-    return _Job(manager, options, source.name).run(source.read_text() if text is None else text)
+    text = source.read_text() if text is None else text
+    with reporting(options, source.name) as reports:
+        return _Job(manager, options, source.name, reports.instrumentations).run(text)
 
 
 def _pipeline_text(flags: Flags, pass_flags: Sequence[tuple[str, str]], *others: str | None) -> str:
@@ -117,7 +121,14 @@ def _placements(options: Namespace) -> Iterator[Placement]:
 class _Job:
     """Runs a pipeline on each part of one input."""
 
-    def __init__(self, manager: PassManager, options: Namespace, filename: str) -> None:
+    def __init__(
+        self,
+        manager: PassManager,
+        options: Namespace,
+        filename: str,
+        reporters: Sequence[Instrumentation],
+    ) -> None:
+        self.reporters = reporters
         self.manager, self.options, self.filename = manager, options, filename
         self.printer, self.timing, self.statistics = IRPrinter(options), Timing(), Statistics()
         self.diagnostics: list[Diagnostic] = []  # those that --verify-diagnostics will judge
@@ -173,7 +184,8 @@ class _Job:
         if options.verify_semantics:
             from irkit.interpreter.semantics_check import SemanticsCheck
 
-            yield SemanticsCheck(module, warn=lambda warning: print(warning, file=sys.stderr))
+            yield SemanticsCheck(module, warn=terminal.show)
+        yield from self.reporters
         if with_remarks or options.remarks_filter:
             yield Remarks(options.remarks_filter or "", self.show)
         if options.mlir_pass_statistics:
@@ -184,7 +196,7 @@ class _Job:
         if self.options.verify_diagnostics:
             self.diagnostics.append(remark)
         else:
-            print(remark, file=sys.stderr)
+            terminal.show(remark)
 
     def fail(self, error: CompileError) -> None:
         report(error)

@@ -16,6 +16,7 @@ from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_output
+from irkit.cli.reports import Reports, reporting
 from irkit.codegen import Parameter
 from irkit.ir.elements import dtype_of
 from irkit.runtime.memory import Array
@@ -49,7 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: Namespace) -> int:
-    selection, options = selection_of(flags), replace(options_of(flags), profile=flags.profile)
+    with reporting(flags, flags.model) as reports:
+        return _compile_and_call(flags, reports)
+
+
+def _compile_and_call(flags: Namespace, reports: Reports) -> int:
+    selection = selection_of(flags)
+    options = replace(options_of(flags, reports), profile=flags.profile)
     given = [_load(path) for path in flags.input or ()]
     if given and selection["shapes"] is None and not is_ir(flags.model):
         selection["shapes"] = [array.shape for array in given]
@@ -73,7 +80,8 @@ def _run(flags: Namespace) -> int:
     for name, function in timed.items() if flags.benchmark else ():
         print(f"{name}: {1e3 * median_seconds(partial(function, *inputs)):.3f} ms per call")
     if flags.profile:
-        print(compiled.profile(*inputs))
+        reports.profile = compiled.profile(*inputs)
+        print(reports.profile)
     return 0 if is_right else 1
 
 

@@ -100,6 +100,14 @@ def mlir_to_graph_def(request: Request) -> str | bytes:
     return str(graph_def)
 
 
+@register_translation("mlir-to-dot")
+def mlir_to_dot(request: Request) -> str:
+    """IR on tensors to a Graphviz graph; after form-kernels, one of the fused kernels."""
+    from irkit.report.dot import to_dot
+
+    return to_dot(request.module())
+
+
 @register_translation("export-upstream")
 def export_upstream(request: Request) -> str:
     """IR to the text that mlir-opt reads."""

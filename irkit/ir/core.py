@@ -258,6 +258,10 @@ class Op(metaclass=_Slotted):
         # The printer is a layer above, so it is found at run time, like the dialects.
         return str(importlib.import_module("irkit.syntax").print_op(self)).rstrip()
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows the op."""
+        return str(importlib.import_module("irkit.syntax.highlight").to_html(self))
+
 
 class Block:
     """A list of ops that run in order, with arguments."""

@@ -69,22 +69,24 @@ class ExecutionError(Error):
     """Compiled code was called with wrong arguments, or one of its checks failed."""
 
 
-_listener: ContextVar[Callable[[Diagnostic], None] | None] = ContextVar("listener", default=None)
+_listeners: ContextVar[tuple[Callable[[Diagnostic], None], ...]] = ContextVar(
+    "listeners", default=()
+)
 
 
 @contextmanager
 def listening(listener: Callable[[Diagnostic], None]) -> Iterator[None]:
-    """Send the remarks made inside the `with` block to `listener`."""
-    token = _listener.set(listener)
+    """Send the remarks made inside the `with` block to `listener` too."""
+    token = _listeners.set((*_listeners.get(), listener))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listeners.reset(token)
 
 
 def remark(message: str, location: Location) -> None:
     """Tell whoever listens about a decision, such as why an op was left as it was."""
-    if listener := _listener.get():
+    for listener in _listeners.get():
         listener(Diagnostic("remark", message, location))
 
 

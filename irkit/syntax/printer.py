@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from irkit.ir import Attribute, Block, CompileError, DefaultAttr, Op, Region, Trait, Type, Value
 from irkit.ir.attributes import quoted
@@ -68,12 +69,21 @@ class Printer:
         self._keeps_nodes = any(KEEP_NODE_NAMES in op.attributes for op in outwards)
         self._attributes = AttributePrinter(style.elide_larger_than)
         self._pieces: list[str] = []
+        self._starts: dict[int, Op] = {}  # the op whose text each of some pieces begins or resumes
         self._held_regions: list[tuple[Region, bool, Op | None]] = []
         self.attribute, self.dictionary = self._attributes.text, self._attributes.dictionary
 
     def text(self) -> str:
         self._print_op(self._root, "", "builtin", ())
         return "".join([*self._attributes.aliases(), *self._pieces, *self._attributes.resources()])
+
+    def lines(self) -> list[tuple[str, Op | None]]:
+        """Each line of the text, with the op that it belongs to."""
+        self._print_op(self._root, "", "builtin", ())
+        bounds = [*self._starts, len(self._pieces)]
+        parts: list[tuple[str, Op | None]] = [("".join(self._attributes.aliases()), None)]
+        parts += [("".join(self._pieces[a:b]), self._starts[a]) for a, b in pairwise(bounds)]
+        return [(line, op) for text, op in parts for line in text.split("\n") if line]
 
     def value(self, value: Value) -> str:
         return self._names.values.get(value, "<<unknown value>>")
@@ -109,6 +119,7 @@ class Printer:
         elif self._keeps_nodes and (own := op.location.nodes) and own != nodes:
             line += f" loc({fused(map(NameLocation, own))})"
             nodes = own
+        self._starts[len(self._pieces)] = op
         if not self._held_regions:
             self._pieces.append(f"{indent}{line}\n")
             return
@@ -124,6 +135,7 @@ class Printer:
                 for inner in block:
                     if inner is not without:
                         self._print_op(inner, indent + "  ", op.default_dialect, nodes)
+            self._starts[len(self._pieces)] = op
             self._pieces.append(f"{indent}}}{tail}")
         self._pieces.append("\n")
 
