@@ -10,9 +10,12 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+PAGES = sorted(
+    page.name for page in (ROOT / "docs").glob("*.md") if "```console" in page.read_text()
+)
 
 
-@pytest.mark.parametrize("page", ["irkit-opt.md", "plugins.md", "scheduling.md"])
+@pytest.mark.parametrize("page", PAGES)
 def test_commands_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     shown, actual = [], []
