@@ -66,6 +66,16 @@ _LOOPS = (
     "arith-emulate-unsupported-floats",
 )
 
+_GPU_SCHEDULE = (
+    "gpu-select-schedule",
+    "gpu-distribute-products",
+    "gpu-distribute-reductions",
+    *_TILES,
+    "gpu-promote-to-shared-memory",
+    "gpu-distribute-tiles",
+    "gpu-align-accesses",
+)
+
 _GPU_LOOPS = (
     "scf-forall-to-parallel",
     "gpu-inline-calls",
@@ -87,15 +97,16 @@ _GPU_LAUNCHES = (
 
 _GPU_OPTIONS: dict[str, dict[str, object]] = {
     "convert-tf-to-linalg": {"element_loops": True},
+    "linalg-vectorize": {"unscheduled": False},
     "convert-linalg-to-parallel-loops": {"in_registers": True},
     "gpu-map-parallel-loops": {"mapping_policy": "innermost-first", "min_threads": WARP},
 }
 
 
-def _to_kernels(fold_scales: bool) -> list[str]:
+def _to_linalg(fold_scales: bool) -> list[str]:
     """The stages that every target starts with."""
     scales = ("tf-fold-batch-norm", "canonicalize") if fold_scales else ()
-    return [*_GRAPH, *_TIDYING, *scales, *_HANDWRITTEN, *_STRUCTURED, *_TIDYING, *_FUSION]
+    return [*_GRAPH, *_TIDYING, *scales, *_HANDWRITTEN, *_STRUCTURED, *_TIDYING]
 
 
 def _math(fast_math: bool) -> list[str]:
@@ -115,7 +126,7 @@ class LowerToC(Pipeline):
     winograd: bool = True  # convolve with constant filters by Winograd's algorithm, where it pays
 
     def passes(self) -> Sequence[Pass]:
-        names = _to_kernels(self.fold_scales)
+        names = [*_to_linalg(self.fold_scales), *_FUSION]
         names += ["convert-convolutions-to-winograd"] * self.winograd
         names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
         names += [*_math(self.fast_math), "plan-memory", *_TIDYING, "interleave-vector-chains"]
@@ -136,8 +147,9 @@ class LowerToCuda(Pipeline):
     fold_scales: bool = True  # multiply constant scales into constant weights
 
     def passes(self) -> Sequence[Pass]:
-        names = _to_kernels(self.fold_scales)
-        names += ["one-shot-bufferize", *_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
+        names = [*_to_linalg(self.fold_scales), "linalg-fold-extensions", *_FUSION]
+        names += ["gpu-split-reductions", "one-shot-bufferize", *_GPU_SCHEDULE]
+        names += [*_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
         names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING]
         return [
             SetGpuTarget(self.gpu),
