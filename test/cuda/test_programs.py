@@ -1,4 +1,4 @@
-"""Hand-written kernels and their host code, on the emulator."""
+"""Hand-written kernels and their host code, on the emulator and on a GPU if there is one."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,41 +16,49 @@ def whole_numbers(*shape, dtype=np.float32, seed=0):
     return np.random.default_rng(seed).integers(-8, 8, shape).astype(dtype)
 
 
-def test_kernels_share_the_arena_and_read_weights():
+def test_kernels_share_the_arena_and_read_weights(build):
     x = whole_numbers(3, 256)
-    (y,) = emulated(program("row_sums"))([x])
+    (y,) = build(program("row_sums"))([x])
     np.testing.assert_array_equal(y, x.sum(1) * np.float32([1, 2, -0.5]), strict=True)
 
 
-def test_threads_may_call_at_once():
-    function = emulated(program("row_sums"))
+def test_threads_may_call_at_once(build):
+    function = build(program("row_sums"))
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda n: function([np.full((3, 256), n, "f")])[0], range(40))
     assert [y[0] for y in results] == [256 * n for n in range(40)]
 
 
-def test_tensor_cores_and_large_shared_memory():
+def test_tensor_cores_and_large_shared_memory(build):
     a, b = (whole_numbers(16, 16, dtype=np.float16, seed=seed) for seed in (0, 1))
-    (c,) = emulated(program("tensor_cores"))([a, b])
+    (c,) = build(program("tensor_cores"))([a, b])
     np.testing.assert_array_equal(c, a.astype("f") @ b.astype("f").T, strict=True)
 
 
+def test_the_matrices_of_the_gpu_dialect(build):
+    a, b, c = (whole_numbers(16, 32, dtype=np.float16, seed=seed) for seed in range(3))
+    wide, narrow = build(program("matrices"))([a, b, c])
+    a, b, c = (each.astype("f") for each in (a, b, c))
+    np.testing.assert_array_equal(wide, a @ b.T + 0.5, strict=True)
+    np.testing.assert_array_equal(narrow.T, a[:, :16] @ b[:, 16:] + c[:, :16])
+
+
 @pytest.mark.parametrize(("start", "steps"), [(0, 3), (3, 1), (-1, 0)])
-def test_the_host_loops_on_what_the_device_computes(start, steps):
-    count, sevens = emulated(program("chase"))([np.int64([2, -1, 1, 3]), start])
+def test_the_host_loops_on_what_the_device_computes(build, start, steps):
+    count, sevens = build(program("chase"))([np.int64([2, -1, 1, 3]), start])
     assert count == steps
     np.testing.assert_array_equal(sevens, np.full((steps, 2), 7, np.float32), strict=True)
 
 
-def test_a_failed_check_stops_a_host_loop():
-    chase = emulated(program("chase"))
+def test_a_failed_check_stops_a_host_loop(build):
+    chase = build(program("chase"))
     with pytest.raises(irkit.ExecutionError, match=r"^link out of range \(at node 'model/chase'\)"):
         chase([np.int64([1, 99]), 0])
     assert chase([np.int64([1, -1]), 0])[0] == 2
 
 
-def test_after_a_failed_check_no_thread_and_no_kernel_uses_the_index():
-    gather, x = emulated(program("gather")), np.arange(8, dtype=np.float32)
+def test_after_a_failed_check_no_thread_and_no_kernel_uses_the_index(build):
+    gather, x = build(program("gather")), np.arange(8, dtype=np.float32)
     counts = np.zeros(8, np.int32)
     with pytest.raises(irkit.ExecutionError) as failure:
         gather([x, np.int64([3, 2**30, *[1] * 40]), counts])
@@ -59,8 +67,8 @@ def test_after_a_failed_check_no_thread_and_no_kernel_uses_the_index():
     assert counts.tolist() == [0, 0, 0, 1, 0, 0, 0, 2]
 
 
-def test_an_empty_grid_is_skipped():
-    (y,) = emulated(program("gather"))([np.zeros(8, "f"), np.int64([]), np.zeros(8, np.int32)])
+def test_an_empty_grid_is_skipped(build):
+    (y,) = build(program("gather"))([np.zeros(8, "f"), np.int64([]), np.zeros(8, np.int32)])
     assert y.shape == (0,)
 
 
@@ -70,8 +78,8 @@ def test_a_launch_that_cuda_refuses_is_an_error():
         gather([np.zeros(8, "f"), np.zeros(1025, np.int64), np.zeros(8, np.int32)])
 
 
-def test_timing_repeats_a_call_whose_results_are_allocated():
-    assert emulated(program("chase")).time([np.int64([1, -1]), 0], calls=3) > 0
+def test_timing_repeats_a_call_whose_results_are_allocated(build):
+    assert build(program("chase")).time([np.int64([1, -1]), 0], calls=3) > 0
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in PROGRAMS.glob("*.mlir")))

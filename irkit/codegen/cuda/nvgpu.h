@@ -72,3 +72,11 @@ ON_DEVICE Lanes<f32, 4> multiply_fragments(Lanes<u16, 8> a, Lanes<u16, 4> b, Lan
   else irkit_mma_m16n8k16_f16(d.lanes, left.lanes, right.lanes, c.lanes);
   return d;
 }
+
+/* The same with 16 columns, of which each thread has the first eight in its first four lanes. */
+ON_DEVICE Lanes<f32, 8> multiply_matrices(Lanes<u16, 8> a, Lanes<u16, 8> b, Lanes<f32, 8> c) {
+  const auto factors = bits_as<Lanes<Lanes<u16, 4>, 2>>(b);
+  auto sums = bits_as<Lanes<Lanes<f32, 4>, 2>>(c);
+  EACH_LANE(2) sums[lane] = multiply_fragments<false>(a, factors[lane], sums[lane]);
+  return bits_as<Lanes<f32, 8>>(sums);
+}

@@ -14,10 +14,10 @@ from irkit.codegen.c.writer import Escape, Handlers, Writer, emits
 from irkit.codegen.cuda.indices import with_divisions_printed
 from irkit.codegen.cuda.unit import CudaUnit, DeviceFunction
 from irkit.dialects import conventions, memref, nvgpu
-from irkit.dialects.gpu import host
+from irkit.dialects.gpu import host, matrices
 from irkit.ir import Attribute, Block, Expr, Op, Trait, Type, Value, VectorType
 from irkit.ir.attributes import from_attribute
-from irkit.ir.types import element_of, index
+from irkit.ir.types import OpaqueType, element_of, f16, f32, index
 
 emits_anywhere, emits_on_host, emits_on_device = Handlers(), Handlers(), Handlers()
 
@@ -50,6 +50,10 @@ class CudaWriter(Writer):
             return BOOL  # work is done in order, so a token says nothing
         if isinstance(type, VectorType) and not type.scalable and type.size > 0:
             return self.lanes_type(self.held_type(type.element), type.size)
+        if isinstance(type, OpaqueType) and (parts := matrices.parts_of(type)):
+            if parts[:2] != ("16", "16") or parts[2] not in ("f16", "f32"):
+                raise UnsupportedError(f"a matrix must be 16 x 16, of f16 or f32, not {type}")
+            return self.lanes_type(c_type(f16 if parts[2] == "f16" else f32), 16 * 16 // nvgpu.WARP)
         return c_type(type)
 
     def lanes_type(self, element: CType, count: int) -> CType:

@@ -7,11 +7,11 @@ from irkit.ir import Attr, Op, Operand, Operands, Result, Trait, Type, kinds
 from irkit.ir.constraints import Constraint, Index, MemRef
 from irkit.ir.types import index
 
-_MATRIX = re.compile(r'!gpu\.mma_matrix<(\d+)x(\d+)x\w+,"([ABC])Op">')
+_MATRIX = re.compile(r'!gpu\.mma_matrix<(\d+)x(\d+)x(\w+),"([ABC])Op">')
 
 
-def _parts(type: Type) -> tuple[str, ...]:
-    """The rows, the columns and the role of a matrix type; nothing for any other type."""
+def parts_of(type: Type) -> tuple[str, ...]:
+    """The rows, columns, element and role of a matrix type; nothing for any other type."""
     found = _MATRIX.fullmatch(str(type).replace(" ", ""))
     return found.groups() if found else ()
 
@@ -19,7 +19,7 @@ def _parts(type: Type) -> tuple[str, ...]:
 def _matrix(roles: str) -> Constraint:
     return Constraint(
         f"a !gpu.mma_matrix for {' or '.join(f'{role}Op' for role in roles)}",
-        lambda type: any(role in _parts(type) for role in roles),
+        lambda type: any(role in parts_of(type) for role in roles),
     )
 
 
@@ -70,6 +70,6 @@ class Compute(Op):
     format = "$a `,` $b `,` $c attr-dict `:` type($a) `,` type($b) `->` type($result)"
 
     def verify(self) -> None:
-        a, b, c = (_parts(operand.type) for operand in self.operands)
+        a, b, c = (parts_of(operand.type) for operand in self.operands)
         if (a[0], a[1], b[1]) != (c[0], b[0], c[1]):
             raise self.error("has operands whose shapes do not make a matrix product")

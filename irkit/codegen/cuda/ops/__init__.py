@@ -6,10 +6,21 @@ from irkit.codegen.cuda.ops import (
     atomics,
     control,
     host,
+    matrices,
     memref,
     nvgpu,
     threads,
     vector,
 )
 
-__all__ = ["arith", "atomics", "control", "host", "memref", "nvgpu", "threads", "vector"]
+__all__ = [
+    "arith",
+    "atomics",
+    "control",
+    "host",
+    "matrices",
+    "memref",
+    "nvgpu",
+    "threads",
+    "vector",
+]

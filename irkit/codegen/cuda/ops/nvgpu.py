@@ -7,14 +7,14 @@ from irkit.dialects import nvgpu
 from irkit.ir.types import HALVES, bf16, element_of, f32
 
 
-def _include(w: DeviceWriter) -> None:
+def include_nvgpu(w: DeviceWriter) -> None:
     w.definitions.include("lanes.h")
     w.definitions.include("nvgpu.h")
 
 
 @emits_on_device(nvgpu.LoadMatrix)
 def emit_load_matrix(w: DeviceWriter, op: nvgpu.LoadMatrix) -> None:
-    _include(w)
+    include_nvgpu(w)
     row, type = w.address(op.source, w.offset(op.source, op.indices)), w.held_type(op.result.type)
     w.define(op.result, f"load_fragment<{type}, {str(op.transpose).lower()}>({row})")
 
@@ -24,14 +24,14 @@ def emit_multiply_add(w: DeviceWriter, op: nvgpu.MultiplyAdd) -> None:
     half = element_of(op.a.type)
     if tuple(op.shape) != (16, 8, 16) or half not in HALVES or element_of(op.c.type) is not f32:
         raise UnsupportedError("it must have the shape [16, 8, 16], and add halves up in f32")
-    _include(w)
+    include_nvgpu(w)
     operands = f"{w[op.a]}, {w[op.b]}, {w[op.c]}"
     w.define(op.result, f"multiply_fragments<{str(half is bf16).lower()}>({operands})")
 
 
 @emits_on_device(nvgpu.AsyncCopy)
 def emit_async_copy(w: DeviceWriter, op: nvgpu.AsyncCopy) -> None:
-    _include(w)
+    include_nvgpu(w)
     size = writable(w, op.target).element.bytes
     target = w.address(op.target, w.offset(op.target, op.target_indices))
     source = w.address(op.source, w.offset(op.source, op.source_indices))
@@ -42,12 +42,12 @@ def emit_async_copy(w: DeviceWriter, op: nvgpu.AsyncCopy) -> None:
 
 @emits_on_device(nvgpu.AsyncGroup)
 def emit_async_group(w: DeviceWriter, op: nvgpu.AsyncGroup) -> None:
-    _include(w)
+    include_nvgpu(w)
     w.line("irkit_commit_async();")
     w.bind(op.token, "true")
 
 
 @emits_on_device(nvgpu.AsyncWait)
 def emit_async_wait(w: DeviceWriter, op: nvgpu.AsyncWait) -> None:
-    _include(w)
+    include_nvgpu(w)
     w.line(f"irkit_wait_async<{op.pending or 0}>();")
