@@ -46,6 +46,7 @@ _MODULES = {
     "select-schedule": "schedule.select",
     "pack-constants": "schedule.pack_constants",
     "pack-operands": "schedule.pack_operands",
+    "gpu-narrow-indices": "gpu.narrow_indices",
     "gpu-set-target": "gpu.target",
     "gpu-split-reductions": "gpu.split_reductions",
     "gpu-select-schedule": "gpu.select_schedule",

@@ -1,5 +1,7 @@
 /* Running an entry point: checking its descriptors, and moving arrays to and from the device. */
 
+namespace {
+
 struct Weight {
   const void *contents; /* null: the context has them */
   size_t offset, bytes;
@@ -195,3 +197,5 @@ static inline irkit_status time_calls(const Call &call, i64 calls, f32 *millisec
     if (event) succeeds(context, cudaEventDestroy(event));
   return wait_for_device(context);
 }
+
+} // namespace

@@ -1,6 +1,8 @@
 /* What a context keeps on the device, and the host's ways to use it. A function that returns false
  * or null has recorded the cause in the context. */
 
+namespace {
+
 struct MemoryBlock {
   MemoryBlock *next;
   void *memory;
@@ -134,3 +136,5 @@ static bool launch(irkit_context *context, const char *node, void (*kernel)(Para
   const cudaError_t error = cudaLaunchKernelEx(&configuration, kernel, (Parameters)arguments...);
   return succeeds(context, error, node);
 }
+
+} // namespace

@@ -128,12 +128,11 @@ def _is_small(type: MemRefType) -> bool:
 def _why_wide(op: Op, bounds: Intervals) -> str | None:
     inner = (value for region in op.regions for block in region.blocks for value in block.arguments)
     for value in (*op.results, *inner):
-        if element_of(value.type) is index and not isinstance(value.type, MemRefType):
-            if bounds[value] not in _NARROW:
-                return "an index may not fit"
-        elif isinstance(value.type, MemRefType) and value is memref.root_buffer(value):
-            if not _is_small(value.type):
+        if isinstance(value.type, MemRefType):
+            if value is memref.root_buffer(value) and not _is_small(value.type):
                 return f"{value.type} may have 2^31 elements"
+        elif element_of(value.type) is index and bounds[value] not in _NARROW:
+            return "an index may not fit"
     match op:
         case func.Call():
             return "it calls a function"

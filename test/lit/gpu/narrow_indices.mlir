@@ -1,5 +1,4 @@
-// RUN: irkit-opt %s --gpu-narrow-indices --split-input-file --verify-semantics --verify-diagnostics \
-// RUN:   | FileCheck %s
+// RUN: irkit-opt %s --gpu-narrow-indices --verify-semantics --verify-diagnostics | FileCheck %s
 
 // The offset comes from a loop of the host, through a call.
 // CHECK-LABEL: gpu.func @small
@@ -46,56 +45,54 @@ module attributes {gpu.container_module} {
     }
     return
   }
-}
 
-// -----
-
-// CHECK-LABEL: gpu.module @wide
-// CHECK-NOT: irkit.index_bits
-gpu.module @wide {
-  // expected-remark@+1 {{memref<65536x32769xi8> may have 2^31 elements}}
-  gpu.func @large(%x: memref<65536x32769xi8>) kernel {
-    gpu.return
-  }
-  // expected-remark@+1 {{memref<?xf32> may have 2^31 elements}}
-  gpu.func @dynamic(%x: memref<?xf32>) kernel {
-    gpu.return
-  }
-  gpu.func @any_grid() kernel {
-    // expected-remark@+1 {{an index may not fit}}
-    %i = gpu.global_id x
-    gpu.return
-  }
-  gpu.func @large_part() kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
-    %t = gpu.thread_id x
-    // expected-remark@+1 {{a part of an index may not fit}}
-    %i = affine.apply affine_map<(t) -> ((t * 1073741825) mod 3)>(%t)
-    gpu.return
-  }
-  gpu.func @growing() kernel {
-    %c0 = arith.constant 0 : index
-    %c1 = arith.constant 1 : index
-    %c40 = arith.constant 40 : index
-    // expected-remark@+1 {{an index may not fit}}
-    %power = loop.for %k = %c0 to %c40 step %c1 iter_args(%so_far = %c1) -> index {
-      %next = arith.addi %so_far, %so_far : index
-      loop.yield %next : index
+  // CHECK-LABEL: gpu.module @wide
+  // CHECK-NOT: irkit.index_bits
+  gpu.module @wide {
+    // expected-remark@+1 {{memref<65536x32769xi8> may have 2^31 elements}}
+    gpu.func @large(%x: memref<65536x32769xi8>) kernel {
+      gpu.return
     }
-    gpu.return
-  }
-  gpu.func @last_step() kernel {
-    %c0 = arith.constant 0 : index
-    %step = arith.constant 2000000000 : index
-    %end = arith.constant 2000000001 : index
-    // expected-remark@+1 {{a loop's last step may not fit}}
-    loop.for %k = %c0 to %end step %step {
+    // expected-remark@+1 {{memref<?xf32> may have 2^31 elements}}
+    gpu.func @dynamic(%x: memref<?xf32>) kernel {
+      gpu.return
     }
-    gpu.return
-  }
-  gpu.func @unsigned() kernel {
-    %minus = arith.constant -1 : index
-    // expected-remark@+1 {{a negative index may be taken as unsigned}}
-    %all_ones = arith.index_castui %minus : index to i64
-    gpu.return
+    gpu.func @any_grid() kernel {
+      // expected-remark@+1 {{an index may not fit}}
+      %i = gpu.global_id x
+      gpu.return
+    }
+    gpu.func @large_part() kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+      %t = gpu.thread_id x
+      // expected-remark@+1 {{a part of an index may not fit}}
+      %i = affine.apply affine_map<(t) -> ((t * 1073741825) mod 3)>(%t)
+      gpu.return
+    }
+    gpu.func @growing() kernel {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c40 = arith.constant 40 : index
+      // expected-remark@+1 {{an index may not fit}}
+      %power = loop.for %k = %c0 to %c40 step %c1 iter_args(%so_far = %c1) -> index {
+        %next = arith.addi %so_far, %so_far : index
+        loop.yield %next : index
+      }
+      gpu.return
+    }
+    gpu.func @last_step() kernel {
+      %c0 = arith.constant 0 : index
+      %step = arith.constant 2000000000 : index
+      %end = arith.constant 2000000001 : index
+      // expected-remark@+1 {{a loop's last step may not fit}}
+      loop.for %k = %c0 to %end step %step {
+      }
+      gpu.return
+    }
+    gpu.func @unsigned() kernel {
+      %minus = arith.constant -1 : index
+      // expected-remark@+1 {{a negative index may be taken as unsigned}}
+      %all_ones = arith.index_castui %minus : index to i64
+      gpu.return
+    }
   }
 }
