@@ -150,7 +150,7 @@ class LowerToCuda(Pipeline):
         names = [*_to_linalg(self.fold_scales), "linalg-fold-extensions", *_FUSION]
         names += ["gpu-split-reductions", "one-shot-bufferize", *_GPU_SCHEDULE]
         names += [*_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
-        names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING]
+        names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING, "gpu-narrow-indices"]
         return [
             SetGpuTarget(self.gpu),
             *(passes[name](**_GPU_OPTIONS.get(name, {})) for name in names),
