@@ -1,7 +1,8 @@
 """Fixtures for all tests, and the rule that none is skipped in CI."""
 
 import os
-from collections.abc import Generator, Iterator
+import shutil
+from collections.abc import Callable, Generator, Iterator
 
 import pytest
 from external_tools import find_clang, find_mlir_opt
@@ -26,6 +27,18 @@ def mlir_opt() -> str:
 @pytest.fixture(scope="session")
 def clang() -> str:
     return find_clang() or pytest.skip("clang is not installed")
+
+
+@pytest.fixture(scope="session")
+def need() -> Callable[..., None]:
+    """Skip the test unless these programs are installed."""
+
+    def check(*programs: str) -> None:
+        for program in programs:
+            if not shutil.which(program):
+                pytest.skip(f"{program} is not installed")
+
+    return check
 
 
 def _fail_if_skipped(report: pytest.TestReport | pytest.CollectReport) -> None:

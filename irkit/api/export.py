@@ -1,33 +1,68 @@
 """Compiling a model for use elsewhere, as `irkit-compile` does."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from irkit.api import sources
 from irkit.api.compiler import checked_options, collector_paused
+from irkit.api.cuda import lower_to_cuda
 from irkit.api.options import Options
 from irkit.api.targets import lower_to_c
-from irkit.deploy import Model
+from irkit.codegen import CSource
+from irkit.codegen.cuda import CudaSource
+from irkit.deploy import Files, Model
 from irkit.deploy.model import check_name
+from irkit.deploy.tf_module import op_name
+from irkit.deploy.tf_op import tensorflow_op
 from irkit.dialects import func
-from irkit.ir import Op
+from irkit.ir import CompileError, Op
 from irkit.ir.attributes import StringAttr
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.passes.general.symbol_dce import SymbolDCE
 
+LOWERINGS: dict[str, Callable[[Op, Options], CSource | CudaSource]] = {
+    "cpu": lower_to_c,
+    "cuda": lower_to_cuda,
+}
+
 
 def compile_ahead(
-    source: Any, name: str, options: Options, *, embed_weights: bool, **selection: Any
+    source: Any,
+    name: str,
+    options: Options,
+    *,
+    target: str = "cpu",
+    embed_weights: bool,
+    **selection: Any,
 ) -> Model:
     """`selection` has the arguments of `irkit.compile` that choose a part of the source."""
     check_name(name)
-    options = checked_options("cpu", options)
+    options = checked_options(target, options)
     with collector_paused():
         module, entry = sources.load(source, **selection)
         symbol = _isolate(module, entry, name)
-        code = lower_to_c(module, options)
+        code = LOWERINGS[target](module, options)
     function = symbols_of(module)[symbol]
     assert isinstance(function, func.Func)
     return Model.of(name, function, code, embed_weights)
+
+
+def compile_tensorflow_op(
+    source: Any, name: str, options: Options, gradient: str | None, **selection: Any
+) -> Files:
+    """`gradient` is another function, or another signature, of the same source."""
+    from irkit.frontend.custom_ops import framework_library, header_folder, is_built_in
+
+    model = compile_ahead(source, name, options, embed_weights=True, **selection)
+    if is_built_in(op_name(name)):
+        raise CompileError(f"TensorFlow already has an op {op_name(name)}; choose another name")
+    backward = None
+    if gradient is not None:
+        chosen = {"signature": gradient, "tags": selection.get("tags")}
+        options = replace(options, dump_directory=None, instrumentations=())
+        backward = compile_ahead(source, f"{name}_gradient", options, embed_weights=True, **chosen)
+    return tensorflow_op(model, backward, header_folder(), framework_library())
 
 
 def _isolate(module: Op, entry: str, name: str) -> str:

@@ -5,11 +5,13 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from irkit.deploy.build_files import model_flags
 from irkit.deploy.model import Files, Model
 from irkit.ir import CompileError
+from irkit.runtime.cuda.toolchain import find_nvcc, library_search
 from irkit.runtime.toolchain import OPENMP, Compiler, has_openmp
 
 # For each instruction set, how the triples of the compilers that can emit it begin.
@@ -18,9 +20,12 @@ _MACHINES = {"avx512": ("x86_64",), "avx2": ("x86_64",), "neon": ("aarch64", "ar
 _SHOWN_LINES = 20
 
 
-def compiler_for(isa: str) -> Compiler:
-    """The usual compiler if it builds for `isa`. If not, and `CC` is unset, a cross-compiler."""
-    compiler = Compiler.find()
+def compiler_for(model: Model) -> Compiler:
+    """The usual compiler if it builds for the model's CPU, or else a cross-compiler."""
+    if model.is_cuda:
+        nvcc = find_nvcc()
+        return replace(nvcc, command=(*nvcc.command, *library_search(nvcc)))
+    compiler, isa = Compiler.find(), model.isa
     machine = run([*compiler.command, "-dumpmachine"]) if isa in _MACHINES else None
     if machine is None or machine.startswith(_MACHINES[isa]):
         return compiler
@@ -33,7 +38,7 @@ def compiler_for(isa: str) -> Compiler:
 
 def compile_command(compiler: Compiler, models: Sequence[Model]) -> list[str]:
     """The models are for one CPU."""
-    has_threads = any(model.source.uses_threads for model in models) and has_openmp(compiler)
+    has_threads = any(model.uses_threads for model in models) and has_openmp(compiler)
     return [*compiler.command, "-O2", *model_flags(models[0]), *[OPENMP] * has_threads]
 
 

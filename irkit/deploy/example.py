@@ -54,7 +54,7 @@ def _state(model: Model) -> Iterator[str]:
 def _context(model: Model) -> Iterator[str]:
     workspace = f"example_allocate({model.macro('WORKSPACE_BYTES')})"
     yield f"irkit_context context = {{.workspace = {workspace}}};"
-    if model.isa == PLAIN and model.source.allocates:
+    if model.isa == PLAIN and model.uses_allocator:
         yield "context.allocate = example_heap_allocate;"
         yield "context.release = example_heap_release;"
 

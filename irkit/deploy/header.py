@@ -43,9 +43,9 @@ def run_parameters(model: Model) -> list[tuple[str, str]]:
     return parameters
 
 
-def run_prototype(model: Model) -> str:
+def run_prototype(model: Model, suffix: str = "") -> str:
     parameters = ", ".join(type + name for type, name in run_parameters(model))
-    return wrapped(f"irkit_status {model.name}_run({parameters})")
+    return wrapped(f"irkit_status {model.name}_run{suffix}({parameters})")
 
 
 def reset_prototype(model: Model) -> str:
@@ -118,13 +118,21 @@ def _state(model: Model) -> Iterator[str]:
 
 def _calls(model: Model) -> Iterator[str]:
     yield _documented(f"{run_prototype(model)};", *_run_rules(model))
+    if model.runs_on_device:
+        yield _documented(
+            f"{run_prototype(model, '_on_device')};\n"
+            f"irkit_status {model.name}_wait(irkit_context *context);",
+            "The same for arrays that are on the device, aligned to 16 bytes. It only queues the "
+            f"work; {model.name}_wait returns when that is done, and tells whether it failed.",
+        )
     yield _documented(
         f"void {model.name}_release(irkit_context *context);",
         "Frees what calls have left in the context, but not the workspace. More calls may follow.",
     )
     yield _documented(
         f"bool {model.name}_runs_here(void);",
-        f"Whether this machine has the instructions that {model.name}_run was built with.",
+        f"Whether this machine has {'a GPU' if model.is_cuda else 'the instructions'} "
+        f"that {model.name}_run needs.",
     )
 
 
@@ -145,7 +153,12 @@ def _run_rules(model: Model) -> Iterator[str]:
             "For an output with open sizes, the call sets a pointer and fills in the shape. That "
             "memory is the context's, and lasts only until its next call begins."
         )
-    if model.source.allocates:
+    if model.is_cuda:
+        yield (
+            "The arrays are the host's. The first call with a context copies the weights to the "
+            f"current device and allocates memory there, which stays until {model.name}_release."
+        )
+    elif model.uses_allocator:
         default = "must be set" if model.isa == PLAIN else "default to the heap"
         yield f"Arrays of run-time size come from context->allocate and release, which {default}."
     else:

@@ -1,12 +1,14 @@
-"""NAME.c: the emitted code, and after it the functions that NAME.h declares.
+"""NAME.c or NAME.cu: the emitted code, and after it the functions that NAME.h declares.
 
 What is written here is both C and C++, so that it can follow CUDA code too.
 """
 
 from collections.abc import Iterator
 
+from irkit.codegen import CSource
 from irkit.codegen.c.text import wrapped
 from irkit.codegen.c.weights import emit_weight
+from irkit.codegen.cuda.entry_points import emit_constant
 from irkit.deploy import weights_file
 from irkit.deploy.header import reset_prototype, run_parameters, run_prototype
 from irkit.deploy.model import Array, Model, braced, support_text
@@ -29,8 +31,9 @@ def implementation(model: Model) -> str:
         *(embedded_weights(model) if model.embeds_weights else _loading(model)),
         *([_reset(model)] if model.variables else ()),
         _REFUSE,
-        _function(run_prototype(model), *_run(model)),
-        _function(
+        c_function(run_prototype(model), *_run(model, model.entry_point)),
+        *(_on_device(model) if model.runs_on_device else ()),
+        c_function(
             f"void {model.name}_release(irkit_context *context)",
             f"{model.entry_point}_release(context);",
         ),
@@ -39,20 +42,28 @@ def implementation(model: Model) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _function(head: str, *statements: str) -> str:
+def c_function(head: str, *statements: str) -> str:
     lines = (each if each.startswith("#") else wrapped(f"  {each}") for each in statements)
     return "\n".join([f"{head} {{", *lines, "}"])
 
 
-def embedded_weights(model: Model) -> Iterator[str]:
-    """The definition of `weight_table`, after those of the arrays that it points to."""
+def embedded_weights(
+    model: Model, table: str = "static const void *const weight_table[]"
+) -> Iterator[str]:
+    """The definition of a table, after those of the arrays that it points to."""
     names = [f"weight_{slot}" for slot in range(len(model.constants))]
     for name, contents in zip(names, model.constants, strict=True):
-        yield emit_weight(name, contents, model.source.target)
-    yield wrapped(f"static const void *const weight_table[] = {braced(names)};")
+        if isinstance(model.source, CSource):
+            yield emit_weight(name, contents, model.source.target)
+        else:
+            yield emit_constant(name, contents)
+    yield wrapped(f"{table} = {braced(names)};")
 
 
 def runs_here(model: Model) -> str:
+    head = f"bool {model.name}_runs_here(void)"
+    if model.is_cuda:
+        return c_function(head, "int count = 0;", "return !cudaGetDeviceCount(&count) && count;")
     checks = [
         line
         for feature in (flag.removeprefix("-m") for flag in ISA_FLAGS[model.isa])
@@ -62,13 +73,13 @@ def runs_here(model: Model) -> str:
             "#endif",
         )
     ]
-    return _function(f"bool {model.name}_runs_here(void)", *checks, "return true;")
+    return c_function(head, *checks, "return true;")
 
 
 def _loading(model: Model) -> Iterator[str]:
     name, (*offsets, size) = model.name, weights_file.offsets(model.constants)
     yield support_text("weights_file.h")
-    yield _function(
+    yield c_function(
         f"irkit_status {name}_use_weights({name}_weights *weights, const void *file, size_t bytes)",
         f"static const size_t offsets[] = {braced(offsets)};",
         "memset(weights, 0, sizeof *weights);",
@@ -81,7 +92,7 @@ def _loading(model: Model) -> Iterator[str]:
     )
     if model.isa == PLAIN:
         return
-    yield _function(
+    yield c_function(
         f"irkit_status {name}_load_weights({name}_weights *weights, const char *path)",
         "memset(weights, 0, sizeof *weights);",
         "size_t bytes = 0;",
@@ -92,7 +103,7 @@ def _loading(model: Model) -> Iterator[str]:
         "else free(file);",
         "return status;",
     )
-    yield _function(
+    yield c_function(
         f"void {name}_free_weights({name}_weights *weights)",
         "free(weights->owned);",
         "memset(weights, 0, sizeof *weights);",
@@ -117,10 +128,10 @@ def _reset(model: Model) -> str:
         _copy(each, f"state->now.{each.identifier}", f"{_table(model)}[{each.slot}]")
         for each in model.variables
     )
-    return _function(reset_prototype(model), *copies)
+    return c_function(reset_prototype(model), *copies)
 
 
-def _run(model: Model) -> Iterator[str]:
+def _run(model: Model, entry_point: str) -> Iterator[str]:
     """Describe each array to the entry point, and deliver what that has left in the context."""
     yield from _checks(model)
     for array in (*model.inputs, *model.outputs, *model.variables):
@@ -133,7 +144,7 @@ def _run(model: Model) -> Iterator[str]:
     yield from _descriptors("inputs", inputs)
     yield from _descriptors("outputs", outputs)
     yield f"context->weights = {_table(model)};"
-    yield f"if ({model.entry_point}(inputs, outputs, context)) return context->error.status;"
+    yield f"if ({entry_point}(inputs, outputs, context)) return context->error.status;"
     for position, array in enumerate((*model.outputs, *model.variables)):
         result = f"outputs[{position}].data"
         if array in model.variables:
@@ -143,6 +154,15 @@ def _run(model: Model) -> Iterator[str]:
         elif array.parameter.is_allocated:
             yield _copy(array, array.identifier, result)
     yield "return IRKIT_OK;"
+
+
+def _on_device(model: Model) -> Iterator[str]:
+    suffix = "_on_device"
+    yield c_function(run_prototype(model, suffix), *_run(model, model.entry_point + suffix))
+    yield c_function(
+        f"irkit_status {model.name}_wait(irkit_context *context)",
+        f"return {model.entry_point}_wait(context);",
+    )
 
 
 def _checks(model: Model) -> Iterator[str]:

@@ -7,6 +7,7 @@ from irkit.deploy.example import example
 from irkit.deploy.header import header
 from irkit.deploy.implementation import implementation
 from irkit.deploy.model import Files, Model, support_text
+from irkit.passes.target import PLAIN
 
 
 def source_library(model: Model) -> Files:
@@ -21,16 +22,16 @@ def source_library(model: Model) -> Files:
 
 
 def static_library(model: Model) -> Files:
-    name, compiler = model.name, compiler_for(model.isa)
-    archiver = run([*compiler.command, "-print-prog-name=ar"])
-    compiling = [*compile_command(compiler, [model]), "-c", f"{name}.c"]
-    return _built(model, f"lib{name}.a", compiling, [archiver, "rcs", f"lib{name}.a", f"{name}.o"])
+    compiler, product = compiler_for(model), f"lib{model.name}.a"
+    archiver = "ar" if model.is_cuda else run([*compiler.command, "-print-prog-name=ar"])
+    compiling = [*compile_command(compiler, [model]), "-c", model.code_file]
+    return _built(model, product, compiling, [archiver, "rcs", product, f"{model.name}.o"])
 
 
 def shared_library(model: Model) -> Files:
-    command, product = compile_command(compiler_for(model.isa), [model]), f"lib{model.name}.so"
-    command += ["-fPIC", "-shared", f"{model.name}.c", "-lm", "-o", product]
-    return _built(model, product, command)
+    command, product = compile_command(compiler_for(model), [model]), f"lib{model.name}.so"
+    command += ["-fPIC"] * (model.isa == PLAIN)  # which the others always are
+    return _built(model, product, [*command, "-shared", model.code_file, "-lm", "-o", product])
 
 
 def _built(model: Model, product: str, *commands: list[str]) -> Files:
@@ -39,7 +40,7 @@ def _built(model: Model, product: str, *commands: list[str]) -> Files:
 
 
 def _code(model: Model) -> Files:
-    return {f"{model.name}.h": header(model), f"{model.name}.c": implementation(model)}
+    return {f"{model.name}.h": header(model), model.code_file: implementation(model)}
 
 
 def _weights(model: Model) -> Files:

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from irkit.codegen import CSource, Parameter
 from irkit.codegen.c.text import identifier
+from irkit.codegen.cuda import CudaSource
 from irkit.dialects import conventions, func
 from irkit.ir import CompileError
 from irkit.ir.elements import ElementsAttr, dtype_of
@@ -85,7 +86,8 @@ class Variable(Array):
 @dataclass(frozen=True)
 class Model:
     name: str
-    source: CSource
+    function: func.Func  # lowered
+    source: CSource | CudaSource
     entry_point: str
     inputs: tuple[Array, ...]
     outputs: tuple[Array, ...]
@@ -94,7 +96,9 @@ class Model:
     embeds_weights: bool
 
     @staticmethod
-    def of(name: str, function: func.Func, source: CSource, embeds_weights: bool) -> Model:
+    def of(
+        name: str, function: func.Func, source: CSource | CudaSource, embeds_weights: bool
+    ) -> Model:
         """`source` has its weights apart, and `function` as its only entry point."""
         ((entry_point, signature),) = source.entry_points.items()
         attributes = (each.as_dict() for each in function.arg_attrs)
@@ -113,15 +117,40 @@ class Model:
             variables.append(Variable(result, array.identifier, len(constants), is_unseeded))
             constants.append(initial)
         arrays = _arrays("input", inputs), _arrays("output", outputs), tuple(variables)
-        return Model(name, source, entry_point, *arrays, tuple(constants), embeds_weights)
+        return Model(name, function, source, entry_point, *arrays, tuple(constants), embeds_weights)
+
+    @property
+    def is_cuda(self) -> bool:
+        return isinstance(self.source, CudaSource)
 
     @property
     def isa(self) -> str:
-        return self.source.target.isa
+        """The instruction set of the CPU, or the architecture of the GPU."""
+        source = self.source
+        return source.architecture if isinstance(source, CudaSource) else source.target.isa
+
+    @property
+    def uses_threads(self) -> bool:
+        return isinstance(self.source, CSource) and self.source.uses_threads
+
+    @property
+    def uses_allocator(self) -> bool:
+        return isinstance(self.source, CSource) and self.source.allocates
 
     @property
     def workspace_bytes(self) -> int:
-        return self.source.entry_points[self.entry_point].workspace_bytes
+        """What the caller provides. CUDA code has its arena on the device."""
+        return 0 if self.is_cuda else self.source.entry_points[self.entry_point].workspace_bytes
+
+    @property
+    def runs_on_device(self) -> bool:
+        """Whether a call can leave its arrays on the GPU: it has nothing to copy for the caller."""
+        copies = self.variables or any(each.parameter.is_allocated for each in self.outputs)
+        return self.is_cuda and not copies
+
+    @property
+    def code_file(self) -> str:
+        return f"{self.name}.{'cu' if self.is_cuda else 'c'}"
 
     @property
     def weights_file(self) -> str:

@@ -9,6 +9,8 @@
 /* A product and a sum are rounded separately, unless the code asks for a fused multiply-add. */
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC optimize("fp-contract=off")
+/* On Arm, GCC would hoist a tile's loads before it allocates registers, and then spill the sums. */
+#pragma GCC optimize("no-schedule-insns")
 #else
 #pragma STDC FP_CONTRACT OFF
 #endif

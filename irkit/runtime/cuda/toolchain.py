@@ -27,12 +27,17 @@ def find_nvcc() -> Compiler:
     return Compiler.find(Language("CUDA", "model.cu", "CUDACXX", compilers, "the CUDA toolkit"))
 
 
+def library_search(nvcc: Compiler) -> list[str]:
+    """The packages for pip have their libraries in `lib`, but nvcc looks only in `lib64`."""
+    libraries = Path(nvcc.command[0]).parent.with_name("lib")
+    return [f"-L{libraries}"] if (libraries / "libcudart_static.a").exists() else []
+
+
 def build_for_gpu(source: CudaSource) -> ctypes.CDLL:
     nvcc = find_nvcc()
-    # The packages for pip have their libraries in `lib`, but nvcc looks only in `lib64`.
-    libraries = Path(nvcc.command[0]).parent.with_name("lib")
-    search = [f"-L{libraries}"] if (libraries / "libcudart_static.a").exists() else []
-    return _load(source, nvcc, [*_NVCC_FLAGS, f"-arch={source.architecture}", *search])
+    return _load(
+        source, nvcc, [*_NVCC_FLAGS, f"-arch={source.architecture}", *library_search(nvcc)]
+    )
 
 
 def build_for_emulator(source: CudaSource) -> ctypes.CDLL:

@@ -10,10 +10,16 @@ from irkit.ir import Block, Op, Region, Value
 from irkit.ir.dominance import immediate_dominators
 
 
+def message_and_node(op: cf.Assert, function_nodes: Sequence[str]) -> tuple[str, str | None]:
+    """A message may name its node too, for the sake of IR that has lost its locations."""
+    node = next(iter(op.location.nodes or function_nodes), None)
+    return op.msg.removesuffix(f" (at node '{node}')"), node
+
+
 @emits(cf.Assert)
 def emit_assert(w: Writer, op: cf.Assert) -> None:
-    nodes = op.location.nodes or conventions.nodes_of(w.function)
-    details = f"{string_literal(op.msg)}, {string_literal(nodes[0]) if nodes else 'NULL'}"
+    message, node = message_and_node(op, conventions.nodes_of(w.function))
+    details = f"{string_literal(message)}, {string_literal(node) if node else 'NULL'}"
     w.fail_if(f"!{w[op.condition]}", f"record_failure(context, IRKIT_CHECK_FAILED, {details});")
 
 

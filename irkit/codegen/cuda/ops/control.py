@@ -2,6 +2,7 @@
 
 from irkit.codegen.c.ops import func as c_func
 from irkit.codegen.c.ops import loop as c_loop
+from irkit.codegen.c.ops.cf import message_and_node
 from irkit.codegen.c.text import comment, string_literal
 from irkit.codegen.c.types import UnsupportedError
 from irkit.codegen.cuda.writer import DeviceWriter, HostWriter, emits_on_device, emits_on_host
@@ -18,8 +19,7 @@ def emit_for(w: DeviceWriter, op: loop.For) -> None:
 
 @emits_on_device(cf.Assert)
 def emit_assert(w: DeviceWriter, op: cf.Assert) -> None:
-    nodes = op.location.nodes or w.device_function.nodes
-    number = w.unit.check_number(op.msg, nodes[0] if nodes else None)
+    number = w.unit.check_number(*message_and_node(op, w.device_function.nodes))
     w.fail_if(f"!{w[op.condition]}", *comment(op.msg), f"atomicCAS(failure, 0u, {number}u);")
 
 
