@@ -23,6 +23,7 @@ from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_folder
+from irkit.cli.reports import reporting
 from irkit.deploy import source_library
 from irkit.ir.elements import dtype_of
 from irkit.passes.host import host_isas
@@ -110,8 +111,9 @@ def run_example(build, folder, inputs, expected):
     return [got.view(want.dtype) if got.dtype.kind == "V" else got for got, want in pairs]
 
 
-def check(flags, name, build, folder):
-    options, is_embedded = replace(options_of(flags), cpu=build.cpu), flags.weights == "embedded"
+def check(flags, options, name, folder):
+    build, is_embedded = builds(flags.clang)[name], flags.weights == "embedded"
+    options = replace(options, cpu=build.cpu)
     model = compile_ahead(
         flags.model, "model", options, embed_weights=is_embedded, **selection_of(flags)
     )
@@ -132,8 +134,8 @@ def check(flags, name, build, folder):
 def main():
     flags, outcomes = read_flags(), []
     for name in flags.builds.split(","):
-        with tempfile.TemporaryDirectory() as folder:
-            outcomes.append(check(flags, name, builds(flags.clang)[name], Path(folder)))
+        with tempfile.TemporaryDirectory() as folder, reporting(flags, flags.model) as reports:
+            outcomes.append(check(flags, options_of(flags, reports), name, Path(folder)))
     return int(not all(outcomes))
 
 

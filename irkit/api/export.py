@@ -1,6 +1,7 @@
 """Compiling a model for use elsewhere, as `irkit-compile` does."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,10 +21,19 @@ from irkit.ir import CompileError, Op
 from irkit.ir.attributes import StringAttr
 from irkit.ir.symbols import symbols_of, unique_name
 from irkit.passes.general.symbol_dce import SymbolDCE
+from irkit.runtime.cuda import NoGpuError, present_architecture
+
+
+def _lower_for_gpu(module: Op, options: Options) -> CudaSource:
+    """With none named and none present, the pipeline has a default."""
+    with suppress(NoGpuError):
+        options = replace(options, gpu=options.gpu or present_architecture())
+    return lower_to_cuda(module, options)
+
 
 LOWERINGS: dict[str, Callable[[Op, Options], CSource | CudaSource]] = {
     "cpu": lower_to_c,
-    "cuda": lower_to_cuda,
+    "cuda": _lower_for_gpu,
 }
 
 

@@ -58,6 +58,9 @@ def make_flags() -> Flags:
         "--mlir-pass-pipeline-local-reproducer", "write only the failed pass and its input"
     )
     flags.switch("--run-reproducer", "run the pipeline that the input records")
+    flags.add_argument(
+        "--reduce", metavar="COMMAND", help="shrink the IR for as long as the command fails on it"
+    )
     flags.switch("--mlir-disable-threading", "accepted for mlir-opt's sake; passes use one thread")
     add_ir_flags(flags)
     add_instrument_flags(flags)
@@ -155,6 +158,8 @@ class _Job:
             with self.timing.measuring("Parser"):
                 module = read_module(text, self.filename, self.options, first_line)
             self.transform(module, self.options.remarks or expects_remarks)
+            if self.options.reduce is not None:
+                module = self.reduced(module)
             with self.timing.measuring("Output"):
                 output = printed(module, self.options)
         except CompileError as error:
@@ -174,6 +179,11 @@ class _Job:
             self.manager.run(module)
         if options.verify_roundtrip:
             verify_roundtrip(module, options.allow_unregistered_dialect)
+
+    def reduced(self, module: Op) -> Op:
+        from irkit.cli.reduction import reduce
+
+        return reduce(module, self.options.reduce, lambda op: printed(op, self.options))
 
     def instrumentations(self, module: Op, with_remarks: bool) -> Iterator[Instrumentation]:
         """From the outermost to the innermost, so that the times are those of the passes alone."""
