@@ -20,8 +20,9 @@ the index arithmetic around those ops alike, so every barrier is reached by all 
 
 from irkit.dialects import affine, gpu, linalg, loop, memref
 from irkit.ir import Builder, CompileError, Effect, Expr, Op, Value, remark
-from irkit.ir.affine import ceildiv, variable
+from irkit.ir.affine import variable
 from irkit.ir.types import byte_width
+from irkit.passes.gpu.grids import trips
 from irkit.passes.gpu.schedules.axes import Axis, all_of, is_less
 from irkit.passes.gpu.schedules.chains import why_not_chained
 from irkit.passes.gpu.schedules.unrolled import Values, unrolled
@@ -66,7 +67,7 @@ def _manages(op: Op, buffers: list[Value]) -> bool:
 
 def _launch(op: loop.Parallel, threads: int) -> None:
     b, ranges = Builder.before(op), op.ranges
-    counts = [ceildiv(upper - lower, step) for lower, upper, step in ranges]
+    counts = [trips(b, bounds) for bounds in ranges]
     grid = Axis.of(b, range(len(ranges)), counts)
     launch, b = gpu.launch(b, [grid.size], [threads])
     for buffer in _shared_buffers(op):
