@@ -1,0 +1,68 @@
+"""`tools/gpu_check.py` works, with the emulator in place of a GPU."""
+
+import importlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import irkit
+
+TOOLS = Path(__file__).parents[2] / "tools"
+
+NEGATE = """
+func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %y = "tf.Neg"(%x) : (tensor<3xf32>) -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+"""
+
+
+@pytest.fixture
+def gpu_cases(monkeypatch):
+    monkeypatch.syspath_prepend(TOOLS)
+    return importlib.import_module("gpu_cases")
+
+
+def gpu_check(*arguments):
+    if not shutil.which("c++"):
+        pytest.skip("there is no C++ compiler")
+    command = [sys.executable, TOOLS / "gpu_check.py", "--target=cuda-emulator", "--jobs=1"]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    return done.returncode, (done.stdout + done.stderr).splitlines()
+
+
+def test_checks_and_times_its_own_cases():
+    status, lines = gpu_check("cop?")
+    assert (status, lines[0]) == (0, "1 of 1 cases passed on cuda-emulator")
+    assert lines[-1].startswith("| `copy` |") and lines[-1].endswith("GB/s |  |  | 100% | ok |")
+
+
+def test_reports_each_case_that_fails(gpu_cases, tmp_path):
+    x = np.float32([1, 2, 3])
+    gpu_cases.save_case(tmp_path / "broken.mlir", "func.func", [x], [x])
+    gpu_cases.save_case(tmp_path / "right.mlir", NEGATE, [x], [-x])
+    gpu_cases.save_case(tmp_path / "wrong.mlir", NEGATE, [x], [x])
+    status, lines = gpu_check("--cases", tmp_path, "--only=check")
+    failures = [line.split(":")[:2] for line in lines if line.startswith("FAILED")]
+    assert failures == [["FAILED broken", " CompileError"], ["FAILED wrong", " result 0"]]
+    assert status == 1 and "1 of 3 cases passed on cuda-emulator" in lines
+
+
+def test_a_name_that_matches_nothing_is_an_error():
+    status, lines = gpu_check("sofmax")
+    assert (status, lines[-1]) == (1, "error: nothing is named sofmax")
+
+
+def test_prepared_cases_hold_the_right_answers(gpu_cases, tmp_path):
+    pytest.importorskip("tensorflow")
+    names = ["ops_fused", "program_optionals"]
+    assert list(gpu_cases.prepare(tmp_path, names.__contains__)) == names
+    for path in tmp_path.glob("*.mlir"):
+        inputs, expected = gpu_cases.load_arrays(path)
+        results = irkit.compile(path, target="interpreter")(*inputs)
+        for got, want in zip(results, expected, strict=True):
+            np.testing.assert_allclose(got, want, 1e-4, 1e-5, strict=True)
