@@ -86,6 +86,7 @@ def _native_record(function: NativeFunction, archive: ArchiveWriter) -> Record:
         "timed_kernels": list(map(asdict, source.timed_kernels)),
         "machine_code": {
             "library": archive.add(code.contents),
+            "thread_pool": archive.add(code.thread_pool),
             "platform": code.platform,
             "features": sorted(code.features),
         },
@@ -103,12 +104,15 @@ def _native(record: Record, archive: ArchiveReader) -> Compiled:
         record["uses_threads"],
         tuple(TimedKernel(**k | {"nodes": tuple(k["nodes"])}) for k in record["timed_kernels"]),
     )
-    code = record["machine_code"]
-    contents, features = archive.get(code["library"]).tobytes(), frozenset(code["features"])
-    library = reload_library(source, MachineCode(contents, code["platform"], features))
+    library = reload_library(source, _machine_code(record["machine_code"], archive))
     weights = list(map(archive.get, record["weights"]))
     function = NativeFunction(source, record["symbol"], library, weights)
     return Compiled(signature, function, source.text)
+
+
+def _machine_code(record: Record, archive: ArchiveReader) -> MachineCode:
+    library, pool = (archive.get(record[name]).tobytes() for name in ("library", "thread_pool"))
+    return MachineCode(library, pool, record["platform"], frozenset(record["features"]))
 
 
 def _parameter_record(parameter: Parameter) -> Record:

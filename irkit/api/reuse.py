@@ -18,7 +18,7 @@ from irkit.passes.host import host_features, host_target
 from irkit.rewrite.passes import passes
 from irkit.runtime import NativeFunction
 from irkit.runtime.cache import Cache, cache_key
-from irkit.runtime.library import PLATFORM
+from irkit.runtime.loading import PLATFORM
 from irkit.runtime.toolchain import Compiler
 
 _CHUNK_BYTES = 2**18  # stays in the L2 cache between being read and being hashed

@@ -30,7 +30,7 @@ def host_target() -> Target:
         typical,
         l1_bytes=caches.get(1) or typical.l1_bytes,
         l2_bytes=caches.get(2) or typical.l2_bytes,
-        threads=_usable_threads(),
+        threads=usable_cores(),
     )
 
 
@@ -72,7 +72,8 @@ def cpu_quota(cgroups: Path, membership: str) -> int | None:
     return math.ceil(min(quotas)) if quotas else None
 
 
-def _usable_threads() -> int:
+def usable_cores() -> int:
+    """As many as this process's affinity and its container's quota allow."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # Threads beyond the quota would be paused in turn, and the others would wait at each barrier.
     quota = cpu_quota(Path("/sys/fs/cgroup"), _read(Path("/proc/self/cgroup")))

@@ -1,23 +1,15 @@
 """From C text to a library loaded into this process."""
 
 import ctypes
-import platform
-import sys
-import tempfile
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 
 from irkit.codegen import CSource
 from irkit.ir import CompileError
-from irkit.passes.host import REQUIRED_FEATURES, host_features, host_isas
-from irkit.runtime.cache import Cache, cache_key
-from irkit.runtime.openmp import brief_spinning, guard_against_fork
-from irkit.runtime.toolchain import OPENMP, Compiler, flags_for, has_openmp
-
-PLATFORM = f"{sys.platform}-{platform.machine()}"
+from irkit.passes.host import REQUIRED_FEATURES, host_features, host_isas, usable_cores
+from irkit.runtime.cache import cache_key
+from irkit.runtime.loading import PLATFORM, cached_library, open_copy
+from irkit.runtime.threads import Threading, start_pool, threading_for
+from irkit.runtime.toolchain import Compiler, flags_for
 
 
 @dataclass(frozen=True)
@@ -25,6 +17,7 @@ class MachineCode:
     """The contents of a shared library, and what a machine must be to run it."""
 
     contents: bytes = field(repr=False)
+    thread_pool: bytes = field(repr=False)  # another library, which this one needs, or empty
     platform: str
     features: frozenset[str]  # of the CPU
 
@@ -54,7 +47,9 @@ def reload_library(source: CSource, code: MachineCode) -> Library:
     """Load code that may come from another machine, or else build its source again for this one."""
     if not (problem := code.why_not_runnable()):
         try:
-            return Library(_open_copy(code.contents), code)
+            if code.thread_pool:
+                start_pool(code.thread_pool)
+            return Library(open_copy(code.contents), code)
         except CompileError as error:  # as when it needs a newer C library
             problem = error.diagnostic.message
     isa = source.target.isa
@@ -66,46 +61,17 @@ def reload_library(source: CSource, code: MachineCode) -> Library:
 
 
 def _build(source: CSource, isa: str) -> Library:
-    compiler, flags = Compiler.find(), flags_for(isa)
+    compiler = Compiler.find()
+    threading = threading_for(compiler) if source.uses_threads else Threading()
+    if threading.pool:
+        start_pool(threading.pool)
+    flags = *flags_for(isa), *threading.flags
     # Flags of the user's own, such as -march=native, may allow anything that this CPU has.
     features = host_features() if compiler.command[1:] else frozenset(REQUIRED_FEATURES[isa])
-    ingredients = cache_key(source.text, compiler.identity, PLATFORM, sorted(features))
-    # An entry that was built with OpenMP saves us from probing for it.
-    threaded = Cache("libraries").path_of(cache_key(ingredients, *flags, OPENMP))
-    if source.uses_threads and (threaded.is_file() or has_openmp(compiler)):
-        flags += (OPENMP,)
-    key = cache_key(ingredients, *flags)
-    symbols, contents = cached_library(key, lambda: compiler.build(source.text, flags))
-    return Library(symbols, MachineCode(contents, PLATFORM, features))
+    key = cache_key(source.text, compiler.identity, PLATFORM, sorted(features), flags)
+    symbols, contents = cached_library(key, lambda: compiler.build(_files(source), flags))
+    return Library(symbols, MachineCode(contents, threading.pool, PLATFORM, features))
 
 
-def cached_library(key: str, build: Callable[[], bytes]) -> tuple[ctypes.CDLL, bytes]:
-    """A loaded library and its contents, which `build` makes unless the cache has them."""
-    libraries = Cache("libraries")
-    found = libraries.find(key)
-    contents = build() if found is None else found.tobytes()
-    if found is not None or libraries.store(key, [contents]):
-        with suppress(CompileError):  # another process may have evicted it by now
-            return _open(libraries.path_of(key)), contents
-    return _open_copy(contents), contents
-
-
-@cache  # a library is never unloaded, so a function that is loaded again must share it
-def _open_copy(contents: bytes) -> ctypes.CDLL:
-    try:
-        with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
-            path = Path(folder, f"{cache_key(contents)}.so")
-            path.write_bytes(contents)
-            return _open(path)
-    except OSError as error:
-        raise CompileError(f"cannot write the compiled code: {error}") from None
-
-
-def _open(path: Path) -> ctypes.CDLL:
-    try:
-        with brief_spinning():
-            library = ctypes.CDLL(str(path))
-    except OSError as error:
-        raise CompileError(f"cannot load the compiled code: {error}") from None
-    guard_against_fork(library)
-    return library
+def _files(source: CSource) -> list[str]:
+    return source.pieces.files(usable_cores()) if source.pieces else [source.text]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 
 from irkit.codegen import CSource
+from irkit.codegen.c.definitions import header_text
 from irkit.passes.target import Target
 from irkit.runtime.library import load_library
 from irkit.runtime.memory import Allocation
@@ -22,7 +23,7 @@ typedef long words __attribute__((vector_size(VECTOR_BYTES)));
 floats totals[THREADS]; /* exported, so that the arithmetic has to be done */
 
 void compute(long steps, float factor) {
-#pragma omp parallel for num_threads(THREADS)
+  PARALLEL_FOR(1, THREADS, THREADS)
   for (int thread = 0; thread < THREADS; thread++) {
     floats sums[CHAINS];
 #pragma GCC unroll 16
@@ -37,7 +38,7 @@ void compute(long steps, float factor) {
 }
 
 void read_memory(long steps, const words *memory, long count) {
-#pragma omp parallel for num_threads(THREADS)
+  PARALLEL_FOR(1, THREADS, THREADS)
   for (int thread = 0; thread < THREADS; thread++) {
     const long share = count / THREADS / 4;
     const volatile words *part = memory + 4 * share * thread;
@@ -60,7 +61,8 @@ class Limits:
 
     def __init__(self, target: Target) -> None:
         sizes = {"VECTOR_BYTES": target.vector_bytes, "THREADS": target.threads, "CHAINS": _CHAINS}
-        text = "".join(f"#define {name} {size}\n" for name, size in sizes.items()) + _PROBES
+        text = "".join(f"#define {name} {size}\n" for name, size in sizes.items())
+        text += f"#include <stdint.h>\n{header_text('parallel.h')}{_PROBES}"
         self._target, self._bandwidths = target, dict[int, float]()
         self._library = load_library(CSource(text, target, {}, (), target.threads > 1)).symbols
         seconds = _step_seconds(lambda steps: self._library.compute(steps, ctypes.c_float(0.5)))

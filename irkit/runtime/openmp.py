@@ -8,7 +8,7 @@ from contextlib import contextmanager
 # When other programs take a core, two of our threads may share one. Each then spins, at every
 # barrier, on the time of the thread that it waits for. GCC's 300,000 spins last milliseconds; this
 # many still outlast the waits between kernels.
-_SPIN_COUNT = 20_000
+SPIN_COUNT = 20_000
 
 _OMP_PAUSE_SOFT = 1
 
@@ -21,7 +21,7 @@ def brief_spinning() -> Iterator[None]:
     if "GOMP_SPINCOUNT" in os.environ or "OMP_WAIT_POLICY" in os.environ:
         yield
         return
-    os.environ["GOMP_SPINCOUNT"] = str(_SPIN_COUNT)
+    os.environ["GOMP_SPINCOUNT"] = str(SPIN_COUNT)
     try:
         yield
     finally:

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -75,21 +76,34 @@ class Compiler:
         status = os.stat(self.command[0])
         return f"{self.command} {status.st_size} {status.st_mtime_ns}"
 
-    def build(self, source: str, flags: Sequence[str]) -> bytes:
-        """The contents of a shared library."""
+    def build(self, source: str | Sequence[str], flags: Sequence[str]) -> bytes:
+        """The contents of a shared library. Several files are compiled at once."""
+        texts = [source] if isinstance(source, str) else source
         try:
             with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
-                code, library = Path(folder, self.language.file_name), Path(folder, "model.so")
-                code.write_text(source)
-                command = [*self.command, *flags, str(code), "-o", str(library), "-lm"]
-                done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-                if done.returncode == 0:
-                    return library.read_bytes()
+                prefixes = [f"{n}-" if n else "" for n in range(len(texts))]
+                inputs = [Path(folder, prefix + self.language.file_name) for prefix in prefixes]
+                for path, text in zip(inputs, texts, strict=True):
+                    path.write_text(text)
+                if len(inputs) > 1:
+                    with ThreadPoolExecutor(len(inputs)) as pool:
+                        inputs = list(pool.map(lambda path: self._compile(path, flags), inputs))
+                library = Path(folder, "model.so")
+                self._run(*flags, *inputs, "-o", library, "-lm")
+                return library.read_bytes()
         except OSError as error:
             raise CompileError(f"cannot build with '{self.command[0]}': {error}") from None
-        who = f"the {self.language.name} compiler '{self.command[0]}'"
-        outcome = f"{who} failed with status {done.returncode}"
-        raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+
+    def _compile(self, path: Path, flags: Sequence[str]) -> Path:
+        self._run(*flags, "-c", path, "-o", path.with_suffix(".o"))
+        return path.with_suffix(".o")
+
+    def _run(self, *words: str | Path) -> None:
+        done = subprocess.run([*self.command, *words], capture_output=True, errors="replace")
+        if done.returncode:
+            who = f"the {self.language.name} compiler '{self.command[0]}'"
+            outcome = f"{who} failed with status {done.returncode}"
+            raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
 
 
 def flags_for(isa: str) -> tuple[str, ...]:

@@ -46,23 +46,23 @@ def test_a_second_build_runs_no_compiler(doubling, wrap_compiler, libraries):
 
 
 def test_another_source_or_compiler_makes_another_entry(doubling, wrap_compiler, libraries):
-    doubling(4)
-    doubling(5)
+    doubling(4, threads=1)
+    doubling(5, threads=1)
     wrap_compiler()
-    doubling(5)
+    doubling(5, threads=1)
     assert len(list(libraries.iterdir())) == 3
 
 
 @pytest.mark.parametrize("kept", [0, 1000, -1])
 def test_a_damaged_entry_is_rebuilt(doubling, libraries, tmp_path, monkeypatch, kept):
-    doubling()
+    doubling(threads=1)
     # The original is mapped into this process, so it is a copy of the cache that gets damaged.
     copy = shutil.copytree(libraries, tmp_path / "copy" / "libraries")
     monkeypatch.setenv("IRKIT_CACHE_DIR", str(copy.parent))
     (entry,) = copy.iterdir()
     damaged = entry.read_bytes()[:kept]
     entry.write_bytes(damaged)
-    assert works(doubling())
+    assert works(doubling(threads=1))
     assert entry.read_bytes() != damaged
 
 

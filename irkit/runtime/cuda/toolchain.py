@@ -10,7 +10,7 @@ from irkit.codegen.cuda import CudaSource
 from irkit.passes.host import host_isas
 from irkit.runtime import emulator
 from irkit.runtime.cache import cache_key
-from irkit.runtime.library import PLATFORM, cached_library
+from irkit.runtime.loading import PLATFORM, cached_library
 from irkit.runtime.toolchain import ISA_FLAGS, Compiler, Language
 
 _CPP = Language("C++", "model.cu", "CXX", ("c++", "g++", "clang++"), "G++ or Clang")

@@ -12,7 +12,7 @@
 // CHECK-NEXT: __attribute__((noinline))
 // CHECK-NEXT: static void kernel_add(const f32 *restrict arg1, const f32 *restrict arg2, f32 *restrict arg3) {
 // CHECK-NEXT: const f32x4 [[BIAS:v[0-9]+]] = load3_f32x4(arg2);
-// CHECK-NEXT: PARALLEL_FOR(1, 4)
+// CHECK-NEXT: PARALLEL_FOR(1, 4, 8)
 // CHECK-NEXT: for (i64 [[I:k[0-9]+]] = 0; [[I]] < 8; [[I]]++) {
 // CHECK-NEXT: const f32 *const [[ROW:p[0-9]+]] = &arg1[{{.*}} * 3];
 // CHECK-NEXT: const f32x4 [[X:v[0-9]+]] = load3_f32x4([[ROW]]);

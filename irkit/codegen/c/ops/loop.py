@@ -2,10 +2,12 @@
 
 from contextlib import ExitStack
 
+from irkit.codegen.c.indices import index_operand
 from irkit.codegen.c.types import INDEX, UnsupportedError, c_type
 from irkit.codegen.c.writer import Escape, Writer, emits
 from irkit.dialects import loop
 from irkit.ir import Value
+from irkit.ir.affine import ceildiv
 from irkit.ir.types import index
 
 
@@ -69,7 +71,7 @@ def emit_parallel(w: Writer, op: loop.Parallel) -> None:
             w.emit_block(op.body.block)
         return
     w.definitions.include("parallel.h")
-    w.line(f"PARALLEL_FOR({len(op.lower)}, {w.unit.target.threads})")
+    w.line(f"PARALLEL_FOR({len(op.lower)}, {w.unit.target.threads}, {_iterations(w, op)})")
     # Control cannot leave an OpenMP loop, so a failure skips the rest of its iteration only.
     label = w.fresh_name("next")
     outer, inner = w.escape, Escape(f"goto {label};")
@@ -81,6 +83,18 @@ def emit_parallel(w: Writer, op: loop.Parallel) -> None:
     w.escape, w.in_parallel = outer, False
     if inner.is_used:
         w.fail_if("__atomic_load_n(&context->error.status, __ATOMIC_RELAXED)")
+
+
+def _iterations(w: Writer, op: loop.Parallel) -> str:
+    known, factors = 1, []
+    for lower, upper, step in zip(op.lower, op.upper, op.step, strict=True):
+        span, stride = w.index(upper) - w.index(lower), w.index(step)
+        if isinstance(span, int) and isinstance(stride, int) and stride > 0:
+            known *= ceildiv(span, stride)
+        else:
+            padded = index_operand(w.definitions, span + stride - 1)
+            factors.append(padded if stride == 1 else f"({padded} / {w[step]})")
+    return " * ".join([*factors, str(known)]).removesuffix(" * 1")
 
 
 def _nest(w: Writer, op: loop.Parallel) -> ExitStack:

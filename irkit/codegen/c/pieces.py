@@ -1,0 +1,37 @@
+"""A C file as several smaller ones, which can be compiled at once and linked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from irkit.codegen.c.functions import CFunction
+
+# GCC takes about three times as long over this much code as it takes to start and read headers.
+MIN_FILE_CHARACTERS = 12_000
+
+_STATIC = re.compile(r"^static ", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Pieces:
+    preamble: str  # types, macros and small static functions, of which each file has its own
+    kernels: Sequence[CFunction]  # these call nothing and are never inlined, so may be anywhere
+    others: Sequence[CFunction]
+    entry_points: Sequence[str]
+
+    def files(self, most: int) -> list[str]:
+        """Files of about the same size."""
+        rest = [f.prototype for f in self.others] + [f.definition for f in self.others]
+        bodies = [_shared(kernel.definition) for kernel in self.kernels]
+        bodies.append("\n\n".join([*rest, *self.entry_points]))
+        count = min(most, len(bodies), sum(map(len, bodies)) // MIN_FILE_CHARACTERS)
+        files = [""] * max(count, 1)
+        for body in sorted(bodies, key=len, reverse=True):
+            files[files.index(min(files, key=len))] += f"\n\n{body}"
+        prototypes = "\n".join(_shared(kernel.prototype) for kernel in self.kernels)
+        return [f"{self.preamble}\n\n{prototypes}{file}\n" for file in files]
+
+
+def _shared(function: str) -> str:
+    """Other files of the library may call it, but nothing outside."""
+    return _STATIC.sub('__attribute__((visibility("hidden"))) ', function, count=1)

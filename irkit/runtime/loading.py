@@ -1,0 +1,48 @@
+"""Bringing a shared library into this process, from the cache or from its bytes."""
+
+import ctypes
+import platform
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from irkit.ir import CompileError
+from irkit.runtime.cache import Cache, cache_key
+from irkit.runtime.openmp import brief_spinning, guard_against_fork
+
+PLATFORM = f"{sys.platform}-{platform.machine()}"
+
+
+def cached_library(key: str, build: Callable[[], bytes]) -> tuple[ctypes.CDLL, bytes]:
+    """A loaded library and its contents, which `build` makes unless the cache has them."""
+    libraries = Cache("libraries")
+    found = libraries.find(key)
+    contents = build() if found is None else found.tobytes()
+    if found is not None or libraries.store(key, [contents]):
+        with suppress(CompileError):  # another process may have evicted it by now
+            return _open(libraries.path_of(key)), contents
+    return open_copy(contents), contents
+
+
+@cache  # a library is never unloaded, so a function that is loaded again must share it
+def open_copy(contents: bytes, mode: int = ctypes.RTLD_LOCAL) -> ctypes.CDLL:
+    try:
+        with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
+            path = Path(folder, f"{cache_key(contents)}.so")
+            path.write_bytes(contents)
+            return _open(path, mode)
+    except OSError as error:
+        raise CompileError(f"cannot write the compiled code: {error}") from None
+
+
+def _open(path: Path, mode: int = ctypes.RTLD_LOCAL) -> ctypes.CDLL:
+    try:
+        with brief_spinning():
+            library = ctypes.CDLL(str(path), mode)
+    except OSError as error:
+        raise CompileError(f"cannot load the compiled code: {error}") from None
+    guard_against_fork(library)
+    return library
