@@ -15,6 +15,12 @@
 #pragma STDC FP_CONTRACT OFF
 #endif
 
+/* Statements come in an order whose values just fit the registers. These passes of GCC would move
+   them, or carry loads from one iteration to the next, and so spill the totals of inner loops. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-ter", "no-predictive-commoning")
+#endif
+
 #ifdef __GNUC__
 /* A program may compare things whose order the C compiler can foresee. */
 #pragma GCC diagnostic ignored "-Wtautological-compare"

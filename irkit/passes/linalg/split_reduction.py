@@ -35,6 +35,7 @@ from irkit.passes.linalg.tiles import why_not_tileable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.tasks import TASKS_PER_THREAD, near_divisor, threads_for
 from irkit.passes.schedule.vectors import bytes_touched, read_inputs
+from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass
 
@@ -100,14 +101,19 @@ def split_reduction(op: linalg.Structured, loop: int, parts: int) -> linalg.Gene
 
 
 def _parts_of_product(op: linalg.Structured, target: Target) -> int:
-    """One for each thread, if they would otherwise all read the smaller input, or lack tiles."""
+    """One for each thread, if they would otherwise all read the smaller input, or lack tiles.
+
+    A layer with constant weights gains more from keeping its epilogue in registers.
+    """
     extents, threads = extents_assumed(op), threads_for([op], target)
     read = read_inputs(op)
     if len(read) < 2 or math.prod(extents[i] for i in op.reduction_loops) < threads * MIN_DEPTH:
         return 1
     results, smaller = bytes_touched(op, len(op.inputs)), min(bytes_touched(op, i) for i in read)
     lacks_tiles = results < threads * target.registers * target.vector_bytes
-    return threads if lacks_tiles or smaller > max(2 * results, target.l2_bytes // 2) else 1
+    has_weights = any(constant_origin(op.inputs[position]) for position in read)
+    rereads = not has_weights and smaller > max(2 * results, target.l2_bytes // 2)
+    return threads if lacks_tiles or rereads else 1
 
 
 def _parts_wanted(op: linalg.Structured, target: Target) -> int:

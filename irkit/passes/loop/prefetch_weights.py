@@ -16,9 +16,10 @@ from dataclasses import dataclass
 
 from irkit.dialects import affine, conventions, func, loop, memref, vector
 from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
-from irkit.ir.affine import ceildiv, known_divisor, substitute, variable, variables
+from irkit.ir.affine import ceildiv, coefficient, known_divisor, substitute, variable, variables
 from irkit.ir.types import byte_width
 from irkit.passes.linalg.extents import upper_bound
+from irkit.passes.target import CACHE_LINE_BYTES
 from irkit.rewrite import Pass, register_pass
 
 # Fewer bytes arrive too quickly for the wait to matter.
@@ -97,7 +98,7 @@ def _passes_over_block(read: Op, place: _Read) -> tuple[Expr, int]:
     return 0, 1
 
 
-def _prefetch_beside(read: vector.TransferRead, place: _Read) -> None:
+def _prefetch_beside(read: vector.TransferRead, place: _Read, inner: loop.For) -> None:
     number, count = _passes_over_block(read, place)
     # Shares of the block that keep every address a whole number of elements.
     grain = math.gcd(known_divisor(place.within_block), place.block_size)
@@ -115,8 +116,12 @@ def _prefetch_beside(read: vector.TransferRead, place: _Read) -> None:
     share_start = (
         place.block_start + place.block_size + number % shares * (place.block_size // shares)
     )
-    at = affine.materialize(b, share_start + place.within_block // shares)
-    b.op(memref.Prefetch, flat, [at], is_write=False, locality=INTO_L2, is_data=True)
+    # An iteration may move on by several cache lines even at this pace.
+    line = CACHE_LINE_BYTES // byte_width(type.element)
+    stride = coefficient(place.within_block, inner.induction_variables[0]) * inner.ranges[0][2]
+    for offset in range(0, max(stride // shares, 1) if isinstance(stride, int) else 1, line):
+        at = affine.materialize(b, share_start + place.within_block // shares + offset)
+        b.op(memref.Prefetch, flat, [at], is_write=False, locality=INTO_L2, is_data=True)
 
 
 @register_pass("prefetch-weights")
@@ -129,5 +134,5 @@ class PrefetchWeights(Pass):
             for read in reads if reduction.inits else ():
                 places = _locate(read) if isinstance(read.base.type, MemRefType) else []
                 if reused := [each for each in places if _passes_over_block(read, each)[1] > 1]:
-                    _prefetch_beside(read, reused[0])
+                    _prefetch_beside(read, reused[0], reduction)
                     break

@@ -84,10 +84,10 @@ def _reduction_blocks(product: Product, depth: int) -> list[int]:
     """The inner loops whole, an even part of the next, and one step of the others."""
     sizes = [0] * len(product.extents)
     for loop in reversed(product.op.reduction_loops):
-        extent = product.extents[loop]
+        extent, step = product.extents[loop], product.tile[loop]
         if not product.is_static(loop):
             sizes[loop] = depth
         elif extent > depth:
-            sizes[loop] = ceildiv(extent, ceildiv(extent, depth))
+            sizes[loop] = ceildiv(extent, ceildiv(extent, depth) * step) * step
         depth = max(depth // extent, 1)
     return sizes
