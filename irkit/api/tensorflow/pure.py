@@ -58,12 +58,15 @@ class PureFunction:
             i not in self._specs and is_opaque(inputs[i].dtype) for i in range(len(inputs))
         ]
         self._returned = [*self._outputs, *(self._specs[i] for i in self.written)]
+        self._dtypes = [each.dtype for each in self._returned]
         self._gradients: dict[tuple[Positions, Positions], PureFunction] = {}
         self._lock = threading.RLock()
         self._counters, self._seeding = Counters(None), None
 
     def values_of(self, inputs: Sequence[Any], first: int = 0) -> list[Any]:
         """The inputs from some position on, with its value in place of each variable."""
+        if not self._specs:
+            return list(inputs)
         values, specs = [None] * first + list(inputs), self._specs
         positions = [position for position in specs if position >= first]
         read = read_variables([values[i] for i in positions], [specs[i] for i in positions])
@@ -91,9 +94,7 @@ class PureFunction:
                 used = {s: given[s] if s in given else counters.read([s])[0] for s in streams}
                 outcome = self.program(arrays, list(map(_array, used.values())))
                 counters.write(streams, outcome.states)
-        device = context.context().device_name
-        pairs = zip([*outcome.results, *outcome.updates], self._returned, strict=True)
-        tensors = [_tensor(value, like.dtype, device) for value, like in pairs]
+        tensors = list(map(_tensor, [*outcome.results, *outcome.updates], self._dtypes))
         return Evaluation(tensors[: len(self._outputs)], tensors[len(self._outputs) :], used)
 
     def _current_counters(self) -> Counters:
@@ -180,8 +181,9 @@ def _array(value: Any) -> Any:
     return value if type(value) is np.ndarray else np.asarray(value._numpy())
 
 
-def _tensor(value: Any, dtype: Any, device: str) -> Any:
+def _tensor(value: Any, dtype: Any) -> Any:
     """TensorFlow adopts the memory of an array that is aligned, as our results are."""
     if type(value) is EagerTensor:
         return value
-    return EagerTensor(value.view(dtype.as_numpy_dtype) if dtype.is_quantized else value, device)
+    array = value.view(dtype.as_numpy_dtype) if dtype.is_quantized else value
+    return EagerTensor(array, None)  # on the CPU; naming a device takes ten times as long
