@@ -102,6 +102,11 @@ def destination_of(value: Value) -> Value | None:
             return op.base
         case loop.For() | loop.Forall():
             return _initial_value(op, value.index)
+        case loop.If():
+            first, second = (_origin(end.operands[value.index], op) for end in _ends(op))
+            return first if first is second else None
+        case loop.While():
+            return _initial_value_of_while(op, value.index)
     parent = value.owner.parent_op
     if isinstance(parent, loop.For | loop.Forall) and value in parent.carried:
         return _initial_value(parent, parent.carried.index(value))
@@ -114,6 +119,26 @@ def _initial_value(op: loop.For | loop.Forall, position: int) -> Value | None:
     if isinstance(end, loop.Yield) and not is_update_of(end.values[position], carried):
         return None
     return op.inits[position]
+
+
+def _ends(op: Op) -> list[Op]:
+    return [region.block.terminator for region in op.regions]
+
+
+def _origin(value: Value | None, branch: loop.If) -> Value | None:
+    """The tensor from before a branch that `value` is an updated version of."""
+    while value and branch.encloses(value):
+        value = destination_of(value)
+    return value
+
+
+def _initial_value_of_while(op: loop.While, position: int) -> Value | None:
+    condition, end = _ends(op)
+    passed = condition.operands[1 + position]
+    if passed.owner is not op.before.block:
+        return None
+    keeps_shape = is_update_of(end.operands[passed.index], op.after.block.arguments[position])
+    return op.inits[passed.index] if keeps_shape else None
 
 
 def is_update_of(value: Value, earlier: Value) -> bool:

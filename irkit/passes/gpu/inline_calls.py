@@ -16,7 +16,13 @@ from irkit.dialects.builtin import Module
 from irkit.ir import Builder, Effect, Op, remark
 from irkit.ir.symbols import symbols_of
 from irkit.passes.general.symbol_dce import unreachable_symbols
-from irkit.passes.gpu.placement import is_buffer, is_in_kernel, is_in_parallel, is_small
+from irkit.passes.gpu.placement import (
+    is_buffer,
+    is_in_kernel,
+    is_in_parallel,
+    is_small,
+    touches_memory,
+)
 from irkit.rewrite import Pass, count, register_pass
 
 
@@ -29,7 +35,7 @@ def _is_passed_device_scalar(call: func.Call) -> bool:
         op = value.defined_by(Op)
         if not op or any(isinstance(user, memref.Alloc) for user in value.users):
             continue
-        if isinstance(op, memref.Load):
+        if touches_memory(op):
             return True
         if op.effect is Effect.NONE:
             pending += (v for v in op.operands if v not in seen and not is_buffer(v))

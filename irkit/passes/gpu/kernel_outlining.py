@@ -137,7 +137,7 @@ def _bring_callees(module: kernels.Module, symbols: Mapping[str, Op]) -> None:
 
 
 def _outline(launch: Launch, function: func.Func, symbols: dict[str, Op]) -> None:
-    wanted = launch.function or f"{function.sym_name}_kernel"
+    wanted = launch.function or f"{function.sym_name.removeprefix('kernel_')}_kernel"
     module = symbols.get(launch.module or "")
     if not isinstance(module, kernels.Module):
         name = unique_name(launch.module or wanted, symbols)

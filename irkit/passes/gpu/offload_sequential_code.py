@@ -21,7 +21,7 @@ from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Effect, MemRefType, Op, Trait, Value, VectorType, remark
 from irkit.ir.location import fused
 from irkit.passes.gpu.place_temporaries import place_temporaries
-from irkit.passes.gpu.placement import is_buffer, is_host_buffer, is_in_kernel
+from irkit.passes.gpu.placement import fit_as_parameters, is_buffer, is_host_buffer, is_in_kernel
 from irkit.passes.gpu.sides import Sides
 from irkit.rewrite import Pass, count, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -103,8 +103,13 @@ class _Offloader:
     def _runs(self, block: Block) -> Iterator[tuple[list[Op], Op]]:
         """Ops that can share a launch, and the op that it must come before."""
         run: dict[Op, None] = {}
+        passed: set[Value] = set()
         for op in block:
             if op in self.sides.on_device:
+                passed.update(value for value in op.used_values() if value.owner not in run)
+                if run and not fit_as_parameters(passed):
+                    yield list(run), op
+                    run, passed = {}, set(op.used_values())
                 run[op] = None
             elif run and (
                 op.effect is Effect.WRITE
@@ -114,7 +119,7 @@ class _Offloader:
                 or any(value.owner in run for value in op.operands)
             ):
                 yield list(run), op
-                run = {}
+                run, passed = {}, set()
 
     def _launch(self, ops: Sequence[Op], following: Op) -> None:
         if isinstance(following, Launch) and _can_repeat_in(ops, following):

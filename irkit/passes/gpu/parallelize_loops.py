@@ -24,6 +24,9 @@ from irkit.passes.gpu.spines import Spine, loop_of, trips
 from irkit.rewrite import Pass, count, register_pass
 from irkit.rewrite.drivers import erase_dead
 
+# The steps of a sequential loop wait for each other's loads, so few take as long as a launch.
+MIN_STEPS = STEPS_PER_LAUNCH // 4
+
 # A launch inside a sequential loop puts that loop on the host, which then has to wait for each
 # scalar that it needs. That is worth it only for many times the work of a launch.
 MIN_STEPS_IN_LOOP = 16 * STEPS_PER_LAUNCH
@@ -34,7 +37,7 @@ ENOUGH_THREADS = 32 * 1024
 
 def _is_worth_a_launch(op: loop.CountedLoop) -> bool:
     is_repeated = any(isinstance(outer, loop.Loop) for outer in op.ancestors())
-    least = MIN_STEPS_IN_LOOP if is_repeated else STEPS_PER_LAUNCH
+    least = MIN_STEPS_IN_LOOP if is_repeated else MIN_STEPS
     return isinstance(op, loop.Parallel) or steps_of(op) > least
 
 

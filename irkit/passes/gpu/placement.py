@@ -1,9 +1,10 @@
 """Which ops can run on the device, and how much work they are."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from irkit.dialects import func, linalg, loop, memref
+from irkit.dialects.constants import constant_attribute
 from irkit.dialects.gpu import device, host, kernels
 from irkit.ir import DYNAMIC, Builder, Effect, MemRefType, Op, ShapedType, Trait, Value
 from irkit.passes.buffers.lifetimes import is_movable, users_of
@@ -15,6 +16,9 @@ STEPS_PER_LAUNCH = 64
 
 # So few that even a kernel of their own would be no faster with a thread for each.
 FEW_STEPS = 4
+
+# Half of the 4 KiB that CUDA allows, since outlining passes what a view is made from in its place.
+MAX_PARAMETER_WORDS = 256
 
 
 def is_in_kernel(op: Op) -> bool:
@@ -50,6 +54,13 @@ def is_host_buffer(buffer: Value) -> bool:
     return any(isinstance(user, host.Memcpy) for user in users) and not any(
         is_in_kernel(user) or isinstance(user, func.Call | host.LaunchFunc) for user in users
     )
+
+
+def fit_as_parameters(values: Iterable[Value]) -> bool:
+    """Whether a kernel can be passed them all. A buffer brings its dynamic sizes and strides."""
+    types = [value.type for value in values if constant_attribute(value) is None]
+    buffers = [type for type in types if isinstance(type, MemRefType)]
+    return len(types) + 2 * sum(t.shape.count(DYNAMIC) for t in buffers) <= MAX_PARAMETER_WORDS
 
 
 def why_host_only(op: Op) -> str | None:

@@ -10,13 +10,13 @@ from irkit.dialects import func, memref
 from irkit.dialects.gpu.host import Launch
 from irkit.ir import Effect, Op, Trait, Value
 from irkit.ir.dominance import immediate_dominators
-from irkit.passes.gpu.placement import is_buffer, touches_memory, why_host_only
+from irkit.passes.gpu.placement import fit_as_parameters, is_buffer, touches_memory, why_host_only
 
 
 def _is_bound_to_host(op: Op) -> bool:
     if Trait.TERMINATOR in op.traits or isinstance(op, memref.Allocation):
         return True
-    if op.regions and any(map(is_buffer, op.results)):
+    if op.regions and (any(map(is_buffer, op.results)) or not fit_as_parameters(op.used_values())):
         return True
     # A size may be valid only once the checks before it have passed.
     return bool(why_host_only(op)) or any(a.dynamic_sizes for a in op.walk(memref.Allocation))

@@ -35,7 +35,7 @@ from irkit.rewrite.drivers import erase_dead
 class ConvertToLinalg(Pass):
     """Lower TensorFlow ops to linalg on tensors."""
 
-    element_loops: bool = False  # have scans and scatters step through elements, never slices
+    element_loops: bool = False  # write scans, scatters and sorts as steps on single elements
 
     def run(self, root: Op) -> None:
         erase_dead(root.walk(tf.TFOp))

@@ -41,7 +41,12 @@ _prefers_elements = ContextVar("prefers_elements", default=False)
 def is_short(shape: Sequence[Expr]) -> bool:
     """Whether a step had better go through a slice element by element than `compute` it."""
     is_tiny = isinstance(size := product(shape), int) and size < _VECTOR_WORTHY
-    return is_tiny or _prefers_elements.get()
+    return is_tiny or prefers_elements()
+
+
+def prefers_elements() -> bool:
+    """Whether the code is for a GPU, where independent steps get a thread each."""
+    return _prefers_elements.get()
 
 
 @contextmanager

@@ -6,10 +6,10 @@ import functools
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from irkit.dialects.tf.expressions.scalars import Scalar, minimum, select
-from irkit.dialects.tf.expressions.sequential import Position, Steps
+from irkit.dialects.tf.expressions.scalars import Scalar, maximum, minimum, select
+from irkit.dialects.tf.expressions.sequential import Position, Steps, prefers_elements
 from irkit.dialects.tf.expressions.tensors import Point, Tensor
-from irkit.dialects.tf.sizes import equal
+from irkit.dialects.tf.sizes import equal, product
 from irkit.ir import Expr
 from irkit.ir.types import f32, f64, i1, i32, i64, index
 
@@ -19,15 +19,50 @@ Entry: TypeAlias = tuple[Scalar, Scalar]
 Table: TypeAlias = tuple[Tensor, Tensor]
 """The keys and the positions of some entries, for all rows."""
 
+# A heap has one thread for a row. Sorting it all is faster if rows are this much longer than many.
+_LONG_ROW = 1024
+
 
 def ranking(x: Tensor, count: Expr, *, ascending: bool = False) -> Tensor:
     """The positions of the `count` largest elements along the last axis, the largest first.
 
     Equal elements keep their order, and NaN is larger than any number. A row of n elements takes
-    O(n log count) steps. `count` must not exceed n.
+    O(n log count) steps. `count` must not exceed n. For a GPU, steps are traded for threads.
     """
     keys = x.b.map(lambda element: ~_key(element) if ascending else _key(element), x)
-    return _by_merging(keys) if equal(count, x.shape[-1]) else _by_heap(keys, count)
+    is_whole = equal(count, x.shape[-1])
+    if prefers_elements() and (is_whole or _has_few_long_rows(keys)):
+        return _by_searching(keys, count)
+    return _by_merging(keys) if is_whole else _by_heap(keys, count)
+
+
+def _has_few_long_rows(keys: Tensor) -> bool:
+    rows, length = product(keys.shape[:-1]), keys.shape[-1]
+    return isinstance(rows, int) and isinstance(length, int) and length > rows * _LONG_ROW
+
+
+def _by_searching(keys: Tensor, count: Expr) -> Tensor:
+    """A merge sort in which each slot finds its own entry, so that all can be filled at once."""
+    b, s = keys.b, Steps(keys.b)
+    *rows, length = keys.shape
+    if 0 in keys.shape or count == 0:
+        return b.empty([*rows, count], i32)
+
+    def merge_pass(state: tuple[Table, Scalar]) -> tuple[Table, Scalar]:
+        runs, width = state
+
+        def fill(at: Point, merged: Table) -> Table:
+            row = _Row(s, at[:-1])
+            return row.put(merged, at[-1], row.merged_entry(runs, s.index(at[-1]), width))
+
+        blank = b.empty(keys.shape, keys.element), b.empty(keys.shape, i32)
+        return s.repeat_over(keys.shape, blank, fill), width * 2
+
+    table = keys, b.compute(keys.shape, lambda at: b.index(at[-1]).cast(i32))
+    (_, positions), _ = s.repeat_while(
+        lambda state: state[1] < s.index(length), (table, s.index(1)), merge_pass
+    )
+    return s.read_slice(positions, [0] * keys.rank, [*rows, count])
 
 
 def _by_merging(keys: Tensor) -> Tensor:
@@ -138,6 +173,24 @@ class _Row:
     def put(self, table: Table, slot: Position, entry: Entry) -> Table:
         at = (*self.row, slot)
         return self.s.write(table[0], at, entry[0]), self.s.write(table[1], at, entry[1])
+
+    def merged_entry(self, table: Table, slot: Scalar, width: Scalar) -> Entry:
+        """What lands in a slot when sorted runs of `width` entries are merged in pairs."""
+        s, start = self.s, slot / (width * 2) * width * 2
+        middle, end = (minimum(start + width * n, s.index(table[0].shape[-1])) for n in (1, 2))
+
+        def halve(bounds: tuple[Scalar, Scalar]) -> tuple[Scalar, Scalar]:
+            """Narrow down how far the slots before this one get into the left run."""
+            left = (bounds[0] + bounds[1]) / 2
+            rival = s.read(table[0], *self.row, middle + slot - left - 1)
+            is_taken = s.read(table[0], *self.row, left) >= rival
+            return select(is_taken, left + 1, bounds[0]), select(is_taken, bounds[1], left)
+
+        bounds = maximum(start, middle + slot - end), minimum(slot, middle)
+        left, _ = s.repeat_while(lambda bounds: bounds[0] < bounds[1], bounds, halve)
+        right = middle + slot - left
+        first, second = (self.entry(table, minimum(i, end - 1)) for i in (left, right))
+        return _either((right >= end) | ((left < middle) & (first[0] >= second[0])), first, second)
 
 
 class _Heap(_Row):

@@ -15,3 +15,14 @@ func.func @copies(%x: memref<10x10xf32>, %y: memref<10x10xf32>, %padded: memref<
   }
   return
 }
+
+// CHECK: func.func private @copy(%arg0: memref<10x5xf32, strided<[10, 1], offset: ?>>, %arg1: memref<10x5xf32>)
+// CHECK-LABEL: func.func @split
+// CHECK-COUNT-2: call @copy
+func.func @split(%x: memref<10x10xf32>, %y: memref<10x5xf32>, %z: memref<10x5xf32>) {
+  %left = memref.subview %x[0, 0] [10, 5] [1, 1] : memref<10x10xf32> to memref<10x5xf32, strided<[10, 1]>>
+  %right = memref.subview %x[0, 5] [10, 5] [1, 1] : memref<10x10xf32> to memref<10x5xf32, strided<[10, 1], offset: 5>>
+  memref.copy %left, %y : memref<10x5xf32, strided<[10, 1]>> to memref<10x5xf32>
+  memref.copy %right, %z : memref<10x5xf32, strided<[10, 1], offset: 5>> to memref<10x5xf32>
+  return
+}
