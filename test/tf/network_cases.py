@@ -92,6 +92,35 @@ def _convolutions():
     )
 
 
+def _pooling_by_taps():
+    case = batch("pooling with many channels")
+    x = _tied(2, 7, 6, 9) - 1
+    margins = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 2, 0, 1, 1, 0, 0]}
+    for size, stride, padding in [
+        (3, 2, {"padding": "SAME"}),
+        (3, 2, {"padding": "VALID"}),
+        (2, 3, {"padding": "SAME"}),
+        (4, 1, {"padding": "SAME"}),
+        (3, 2, margins),
+    ]:
+        window = {"ksize": [1, size, 2, 1], "strides": [1, stride, stride, 1], **padding}
+        y = tf.raw_ops.MaxPool(input=x, **window).numpy()
+        case("MaxPool", input=x, **window)
+        case("MaxPoolGrad", orig_input=x, orig_output=y, grad=random(*y.shape), **window)
+        if padding is not margins:
+            case("AvgPool", value=x, **window)
+            case("AvgPoolGrad", orig_input_shape=list(x.shape), grad=random(*y.shape), **window)
+    window = {"ksize": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "padding": "SAME"}
+    for image in np.full((1, 3, 3, 8), -inf, np.float32), x.astype(np.int32), x.astype(np.float16):
+        y = tf.raw_ops.MaxPool(input=tf.constant(image), **window).numpy()
+        case("MaxPool", input=image, **window)
+        case("MaxPoolGrad", orig_input=image, orig_output=y, grad=np.ones_like(y), **window)
+    volume = _tied(1, 4, 5, 3, 8)
+    window = {"ksize": [1, 2, 3, 1, 1], "strides": [1, 1, 2, 2, 1], "padding": "SAME"}
+    y = tf.raw_ops.MaxPool3D(input=volume, **window).numpy()
+    case("MaxPool3DGrad", orig_input=volume, orig_output=y, grad=random(*y.shape), **window)
+
+
 def _pooling():
     case = batch("pooling gradients")
 
@@ -236,5 +265,12 @@ def _halves():
         plain_case("FusedBatchNormGradV2", checked=3, y_backprop=x[::-1], x=x, **saved)
 
 
-for _family in _convolutions, _pooling, _normalization_and_losses, _sequences, _halves:
+for _family in (
+    _convolutions,
+    _pooling,
+    _pooling_by_taps,
+    _normalization_and_losses,
+    _sequences,
+    _halves,
+):
     _family()

@@ -15,6 +15,7 @@ from irkit.dialects.tf.base import INT_LIST, Parameter, tf_op
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, maximum, minimum
 from irkit.dialects.tf.reductions import Combine
 from irkit.dialects.tf.sizes import Sizes, integers, shape_of, static
+from irkit.dialects.tf.taps import suits_taps, taps_under
 from irkit.dialects.tf.types import Floats, Numbers, is_integer
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
 from irkit.ir import Attr, Expr, Operand, Type
@@ -26,6 +27,9 @@ def pooled(x: Tensor, windows: Sequence[Window], combine: Combine, neutral: floa
     """Combine the elements under each placement of the windows, one for each axis of `x`."""
     shape = list(map(Window.count, windows, x.shape))
     wide = [axis for axis, window in enumerate(windows) if window.size > 1]
+    has_margins = any(any(map(bool, w.margins(n))) for w, n in zip(windows, x.shape, strict=True))
+    if has_margins and x.size != 0 and suits_taps(windows, x.shape):
+        return _pooled_by_taps(x, windows, combine, neutral)
     x = padded(x, windows, neutral)
 
     def term(at: Point, over: Point) -> Scalar:
@@ -33,6 +37,18 @@ def pooled(x: Tensor, windows: Sequence[Window], combine: Combine, neutral: floa
         return x[positions(windows, at, [taps.get(axis, 0) for axis in range(x.rank)])]
 
     return x.b.reduce(combine, shape, [windows[axis].size for axis in wide], term)
+
+
+def _pooled_by_taps(
+    x: Tensor, windows: Sequence[Window], combine: Combine, neutral: float
+) -> Tensor:
+    def element(at: Point) -> Scalar:
+        taps = taps_under(x.b, windows, x.shape, at)
+        # The nearest element lies under the window too, and a maximum may see it twice.
+        terms = (x[t.at] if combine is maximum else t.if_meant(x[t.at], neutral) for t in taps)
+        return functools.reduce(combine, terms)
+
+    return x.b.compute(list(map(Window.count, windows, x.shape)), element)
 
 
 class Pooling(Sliding):

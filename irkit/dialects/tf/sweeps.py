@@ -6,11 +6,15 @@ places, that has linear index maps and can be tiled and threaded.
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 
 from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, minimum, select
 from irkit.dialects.tf.sizes import Sizes
+from irkit.dialects.tf.taps import Tap, places_over, suits_taps, taps_under
 from irkit.dialects.tf.windows import Window, padded, positions
+from irkit.ir import Expr
 from irkit.ir.types import i32
 
 NOWHERE = 2**31 - 1
@@ -25,22 +29,24 @@ class Sweep:
         self.lengths = shape[1:-1]
         self.taps = [window.size for window in windows]
         self.places = [shape[0], *map(Window.count, windows, self.lengths), shape[-1]]
+        self.all_windows = [Window(), *windows, Window()]
+        self.suits_taps = 0 not in self.places and suits_taps(self.all_windows, shape)
 
     def padded(self, x: Tensor, fill: float = 0) -> Tensor:
-        return padded(x, [Window(), *self.windows, Window()], fill)
+        return padded(x, self.all_windows, fill)
 
     def under(self, at: Point, taps: Point) -> Point:
         """The element of the padded images that a tap reads for the result at `at`."""
         return at[0], *positions(self.windows, at[1:-1], taps), at[-1]
 
-    def _numbered(self) -> Tensor:
-        def number(at: Point) -> Scalar:
-            total = self.b.index(at[0])
-            for position, length in zip(at[1:], self.lengths[1:], strict=True):
-                total = total * self.b.index(length) + self.b.index(position)
-            return total.cast(i32)
+    def _number(self, pixel: Sequence[Expr | Scalar]) -> Scalar:
+        total, *others = (at if isinstance(at, Scalar) else self.b.index(at) for at in pixel)
+        for position, length in zip(others, self.lengths[1:], strict=True):
+            total = total * self.b.index(length) + position
+        return total.cast(i32)
 
-        return self.b.compute(self.lengths, number)
+    def _numbered(self) -> Tensor:
+        return self.b.compute(self.lengths, self._number)
 
     def numbers(self) -> Tensor:
         """The number of each pixel of one padded image, in row-major order."""
@@ -55,8 +61,30 @@ class Sweep:
 
         return self.b.reduce(minimum, self.places, self.taps, term)
 
+    def first_largest(self, x: Tensor, floor: float) -> Tensor:
+        """The winners among the numbers from `floor` up, in one pass. It needs `suits_taps`."""
+
+        def winner(at: Point) -> Scalar:
+            number, peak = self.b.number(NOWHERE, i32), None
+            for tap in reversed(taps_under(self.b, self.all_windows, self.shape, at)):
+                value = x[tap.at]
+                peak = value.like(floor) if peak is None else peak
+                wins = value >= peak
+                number = select(wins, self._number(tap.at[1:-1]), number)
+                peak = select(wins, value, peak)
+            return number
+
+        return self.b.compute(self.places, winner)
+
     def to_winners(self, winners: Tensor, gradient: Tensor) -> Tensor:
         """Images in which each pixel has the sum of the gradient at the places that it won."""
+
+        def won(pixel: Point, place: Tap) -> Scalar:
+            number = place.if_meant(self._number(pixel[1:-1]), -1)
+            return select(winners[place.at].equals(number), gradient[place.at], 0)
+
+        if self.suits_taps:
+            return self._sum_by_taps(won)
         numbers = self._in_strides(self._numbered())
         winners, gradient = self._surrounded(winners), self._surrounded(gradient)
 
@@ -73,6 +101,14 @@ class Sweep:
         `share` takes the elements of `results` at the place, then that of `x` at the pixel. It
         must be zero where the results are. The windows must not be dilated.
         """
+
+        def shared(pixel: Point, place: Tap) -> Scalar:
+            return place.if_meant(
+                share(*(y[place.at] for y in results), *([x[pixel]] if x else [])), 0
+            )
+
+        if self.suits_taps:
+            return self._sum_by_taps(shared)
         results = tuple(map(self._surrounded, results))
         images = [self._in_strides(x)] if x else []
 
@@ -85,8 +121,15 @@ class Sweep:
 
         return self._sum_over_places(term)
 
-    # A padded axis is split in two: whole strides, and the position within a stride. The places
-    # that may cover a pixel then are the last few that start no later than its stride.
+    def _sum_by_taps(self, term: Callable[[Point, Tap], Scalar]) -> Tensor:
+        def element(pixel: Point) -> Scalar:
+            places = places_over(self.b, self.all_windows, self.shape, pixel)
+            return functools.reduce(operator.add, (term(pixel, place) for place in places))
+
+        return self.b.compute(self.shape, element)
+
+    # For other windows, a padded axis is split in two: whole strides, and the position within a
+    # stride. The places that may cover a pixel are the last few that start no later than that.
 
     @property
     def _lows(self) -> Sizes:

@@ -33,12 +33,18 @@ def _peaks(sweep: Sweep, x: Tensor) -> Tensor:
     """The largest number under each window. NaN is passed over."""
     floor = lowest(x.element)
     numbers = x.b.map(lambda x: select(x.equals(x), x, floor), x)
-    return pooled(numbers, [Window(), *sweep.windows, Window()], maximum, floor)
+    return pooled(numbers, sweep.all_windows, maximum, floor)
 
 
 def _first_equal(sweep: Sweep, x: Tensor, peaks: Tensor) -> Tensor:
     x = sweep.padded(x)
     return sweep.winners(lambda at, taps: x[sweep.under(at, taps)].equals(peaks[at]))
+
+
+def _first_largest(sweep: Sweep, x: Tensor) -> Tensor:
+    if sweep.suits_taps:
+        return sweep.first_largest(x, lowest(x.element))
+    return _first_equal(sweep, x, _peaks(sweep, x))
 
 
 class PoolingGradient(Pooling):
@@ -56,7 +62,7 @@ class PoolingGradient(Pooling):
         return self.to_format(self.apply(sweep, x, y, gradient))
 
     def apply(self, sweep: Sweep, x: Tensor, y: Tensor, gradient: Tensor) -> Tensor:
-        return sweep.to_winners(_first_equal(sweep, x, _peaks(sweep, x)), gradient)
+        return sweep.to_winners(_first_largest(sweep, x), gradient)
 
 
 class SecondGradient(PoolingGradient):
