@@ -17,6 +17,7 @@ _MODULES = {
     "linalg-generalize-named-ops": "linalg.generalize_named_ops",
     "linalg-fold-unit-extent-dims": "linalg.fold_unit_extent_dims",
     "linalg-fuse-elementwise-ops": "linalg.fuse_elementwise_ops",
+    "linalg-hoist-products": "linalg.hoist_products",
     "linalg-fuse-siblings": "linalg.fuse_siblings",
     "linalg-widen-rows": "linalg.widen_rows",
     "linalg-fold-extensions": "linalg.fold_extensions",

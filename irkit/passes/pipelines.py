@@ -38,6 +38,7 @@ _FUSION = (
     "canonicalize",
     "linalg-fuse-elementwise-ops",
     "canonicalize",
+    "linalg-hoist-products",
     "linalg-fuse-siblings",
     "form-kernels",
     "deduplicate-kernels",
