@@ -40,6 +40,9 @@ _FUSION = (
     "canonicalize",
     "linalg-hoist-products",
     "linalg-fuse-siblings",
+)
+
+_KERNELS = (
     "form-kernels",
     "deduplicate-kernels",
     "linalg-collapse-loops",
@@ -127,10 +130,10 @@ class LowerToC(Pipeline):
     winograd: bool = True  # convolve with constant filters by Winograd's algorithm, where it pays
 
     def passes(self) -> Sequence[Pass]:
-        names = [*_to_linalg(self.fold_scales), *_FUSION]
+        names = [*_to_linalg(self.fold_scales), *_FUSION, "linalg-split-gates", *_KERNELS]
         names += ["convert-convolutions-to-winograd"] * self.winograd
-        names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS]
-        names += [*_math(self.fast_math), "plan-memory", *_TIDYING, "interleave-vector-chains"]
+        names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS, *_math(self.fast_math)]
+        names += ["alternate-buffers", "plan-memory", *_TIDYING, "interleave-vector-chains"]
         return [
             SetTarget(self.cpu, self.threads),
             *(passes[name](**_CPU_OPTIONS.get(name, {})) for name in names),
@@ -148,7 +151,7 @@ class LowerToCuda(Pipeline):
     fold_scales: bool = True  # multiply constant scales into constant weights
 
     def passes(self) -> Sequence[Pass]:
-        names = [*_to_linalg(self.fold_scales), "linalg-fold-extensions", *_FUSION]
+        names = [*_to_linalg(self.fold_scales), "linalg-fold-extensions", *_FUSION, *_KERNELS]
         names += ["gpu-split-reductions", "one-shot-bufferize", *_GPU_SCHEDULE]
         names += [*_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
         names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING, "gpu-narrow-indices"]

@@ -1,7 +1,9 @@
-"""Deciding which groups go through one block of their rows together, as those of attention do.
+"""Deciding which groups go through one block at a time together. There are two cases:
 
-The scores of attention pass from a product through a softmax into another product. They are far
-larger than what goes in or comes out, so it pays never to hold more of them than fit the cache.
+- The scores of attention pass from a product through a softmax into another product. They are far
+  larger than what goes in or comes out, so it pays to hold only those of a block of rows.
+- The gates of a recurrent cell pass from a product into an elementwise op. `linalg-split-gates` has
+  cut both into blocks of units, so that a step needs its threads only once.
 """
 
 import math
@@ -11,11 +13,15 @@ from irkit.dialects import linalg
 from irkit.ir import Value
 from irkit.ir.affine import dims_in
 from irkit.ir.types import byte_width
-from irkit.passes.kernels.grouping import Group, group_ending_in, private_producer
+from irkit.passes.kernels.grouping import (
+    Group,
+    group_ending_in,
+    is_matrix_product,
+    private_producer,
+)
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.restructure import accesses
 from irkit.passes.linalg.shared_loops import loops_in_producer
-from irkit.passes.linalg.sweeps import is_sweep
 from irkit.passes.target import Target
 
 # A product reads its other input anew for each block. That may be as large as this many rows of
@@ -35,6 +41,7 @@ class Chain:
 
     groups: tuple[Group, ...]
     loops: dict[linalg.Structured, tuple[int, ...]]  # those that cut blocks, in each op
+    is_cell: bool = False  # then each point of those loops is a block
 
     @property
     def ops(self) -> list[linalg.Structured]:
@@ -47,6 +54,8 @@ class Chain:
 
 def chain_ending_in(last: Group, target: Target) -> Chain:
     """`last` and the groups that it pays to take with it, if there are any."""
+    if cell := _cell_ending_in(last):
+        return cell
     root = last.root
     rows = root.parallel_loops[:-1] if last.row_loops is None else range(last.row_loops)
     loops = _loops_within(last, tuple(rows)) if rows and _can_link(last) else None
@@ -80,10 +89,23 @@ def _link(
 
 
 def _can_link(group: Group) -> bool:
-    """Rows, or a matrix product with its epilogue."""
-    products = [op for op in group.ops if op.reduction_loops and not is_sweep(op)]
-    is_plain = all(map.positions is not None for op in products for map in op.maps)
-    return group.row_loops is not None or (bool(products) and is_plain)
+    return group.row_loops is not None or is_matrix_product(group)
+
+
+def _cell_ending_in(last: Group) -> Chain | None:
+    """An elementwise op, and a product of which it reads several gates for each block of units."""
+    cell = last.root
+    if last.producers or cell.reduction_loops or len(cell.iterators) < 2:
+        return None
+    loops = {cell: (len(cell.iterators) - 2,)}
+    gates = (each for each in accesses(cell) if len(each.indices) == len(cell.iterators) + 1)
+    for value in dict.fromkeys(each.value for each in gates if isinstance(each.indices[-2], int)):
+        producer = private_producer(value, [cell])
+        if producer and (shared := loops_in_producer(value, loops)):
+            group = group_ending_in(producer)
+            if is_matrix_product(group) and (within := _loops_within(group, shared)):
+                return Chain((last, group), loops | within, is_cell=True)
+    return None
 
 
 def _loops_within(

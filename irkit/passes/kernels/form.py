@@ -42,10 +42,10 @@ def _is_free(op: Op) -> bool:
             return True
         case linalg.Fill():
             return can_be_kernel(op) and bool(op.outputs[0].defined_by(tensor.Empty))
-        case Reshape():  # a slice would have to be copied to be passed
-            return isinstance(op.source.owner, tensor.ExtractSlice | Reshape) and _is_free(
-                op.source.owner
-            )
+        case Reshape():  # a slice would have to be copied to be passed, and weights stay weights
+            source = op.source.owner
+            is_view = isinstance(source, tensor.ExtractSlice | Reshape) and _is_free(source)
+            return is_view or _is_weight(op.source)
     return False
 
 

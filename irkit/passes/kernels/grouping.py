@@ -17,6 +17,7 @@ from irkit.ir import Block, Effect, Op, Value, remark
 from irkit.ir.affine import dims
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
+from irkit.passes.linalg.sweeps import is_sweep
 
 # The values that pass between the ops of a row must stay in cache for sharing a kernel to pay.
 MAX_ROW_ELEMENTS = 64 * 1024
@@ -69,6 +70,14 @@ def group_ending_in(root: linalg.Structured) -> Group:
         if has_reduction and len(largest.producers) > bool(reduction):
             return largest
     return Group(root, (reduction,) if reduction else ())
+
+
+def is_matrix_product(group: Group) -> bool:
+    """Whether a group is a product without windows, with its epilogue if it has one."""
+    last = group.ops[-1]
+    is_plain = all(map.positions is not None for map in last.maps)
+    is_product = bool(last.reduction_loops) and not is_sweep(last)
+    return group.row_loops is None and is_product and is_plain and _has_plain_results(last)
 
 
 def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:

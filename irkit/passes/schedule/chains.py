@@ -37,25 +37,28 @@ def put_into_blocks(chain: Chain, target: Target, threads: int) -> None:
 
 def _blocks(chain: Chain, target: Target, threads: int) -> Level:
     root = chain.groups[0].root
-    loops, extents = chain.loops[root], extents_assumed(root)
-    row_loop = loops[_row_position(chain)]
-    batch_loops = [loop for loop in loops if loop != row_loop]
-
-    most = max(int(target.l2_bytes * PASSED_SHARE) // chain.bytes_per_row(), MIN_BLOCK_ROWS)
-    blocks = ceildiv(extents[row_loop], most)
-    batch = math.prod(extents[loop] for loop in batch_loops)
-    if batch * blocks < threads:
-        blocks = ceildiv(threads, batch)
-    rows = most
-    if root.extents[row_loop] != DYNAMIC:
-        granules = ceildiv(extents[row_loop], ROW_GRANULE)
-        rows = near_divisor(granules, ceildiv(granules, blocks)) * ROW_GRANULE
-    sizes = dict.fromkeys(batch_loops, 1) | {row_loop: rows}
+    sizes = dict.fromkeys(chain.loops[root], 1)
+    if not chain.is_cell:
+        row_loop = chain.loops[root][_row_position(chain)]
+        del sizes[row_loop]  # it comes last, so that neighbouring blocks share their other inputs
+        sizes[row_loop] = _block_rows(chain, row_loop, target, threads)
     return Level(
         PARALLEL if threads > 1 else CACHE,
-        tuple(sizes.get(loop, 0) for loop in range(len(extents))),
+        tuple(sizes.get(loop, 0) for loop in range(len(root.iterators))),
         tuple(sizes),
     )
+
+
+def _block_rows(chain: Chain, row_loop: int, target: Target, threads: int) -> int:
+    root = chain.groups[0].root
+    extents = extents_assumed(root)
+    most = max(int(target.l2_bytes * PASSED_SHARE) // chain.bytes_per_row(), MIN_BLOCK_ROWS)
+    if root.extents[row_loop] == DYNAMIC:
+        return most // ROW_GRANULE * ROW_GRANULE
+    batch = math.prod(extents[loop] for loop in chain.loops[root] if loop != row_loop)
+    blocks = max(ceildiv(extents[row_loop], most), ceildiv(threads, batch))
+    granules = ceildiv(extents[row_loop], ROW_GRANULE)
+    return near_divisor(granules, ceildiv(granules, blocks)) * ROW_GRANULE
 
 
 def _row_position(chain: Chain) -> int:
