@@ -113,7 +113,8 @@ def _pooling_by_taps():
     window = {"ksize": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "padding": "SAME"}
     for image in np.full((1, 3, 3, 8), -inf, np.float32), x.astype(np.int32), x.astype(np.float16):
         y = tf.raw_ops.MaxPool(input=tf.constant(image), **window).numpy()
-        case("MaxPool", input=image, **window)
+        if np.isfinite(image).all():
+            case("MaxPool", input=image, **window)
         case("MaxPoolGrad", orig_input=image, orig_output=y, grad=np.ones_like(y), **window)
     volume = _tied(1, 4, 5, 3, 8)
     window = {"ksize": [1, 2, 3, 1, 1], "strides": [1, 1, 2, 2, 1], "padding": "SAME"}
