@@ -129,7 +129,11 @@ class PrefetchWeights(Pass):
     """Overlap the loading of large constant inputs of kernels with the arithmetic on them."""
 
     def run(self, root: Op) -> None:
+        # The weights of a recurrent layer are still in the cache from its last step.
+        repeated = {call.callee for call in root.walk(func.Call) if call.enclosing(loop.Loop)}
         for reduction in root.walk(loop.For):
+            if (kernel := reduction.enclosing(func.Func)) and kernel.sym_name in repeated:
+                continue
             reads = (op for op in reduction.body.block if isinstance(op, vector.TransferRead))
             for read in reads if reduction.inits else ():
                 places = _locate(read) if isinstance(read.base.type, MemRefType) else []
