@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from lowered_code import mapping, native
 
-from irkit.dialects import math
+from irkit.dialects import arith, math
 from irkit.ir.types import f32
 from irkit.rewrite import run_pipeline
 
@@ -77,3 +77,17 @@ def test_limits_are_reached_and_never_passed(name):
     (got,) = approximated(name, "generic", 4)([x])
     assert np.nanmax(np.abs(got)) == 1
     np.testing.assert_array_equal(got[np.abs(x) >= 10], np.sign(x[np.abs(x) >= 10]))
+
+
+@pytest.mark.parametrize(("isa", "lanes"), [("avx2", 8), ("generic", 0)])
+def test_the_shortcut_for_a_sigmoid_keeps_every_bit(compile_strictly, isa, lanes):
+    compile_strictly("cc", isa)
+
+    def one_plus_exp(b, x):
+        return [b.value(arith.AddF, b.value(math.Exp, x), arith.constant(b, 1, x.type))]
+
+    module, x = mapping([f32], SIZE, lanes, one_plus_exp), samples()
+    run_pipeline(module, "approximate-math")
+    assert not module.walk(arith.Select)
+    (power,) = approximated("exp", isa, lanes)([x])
+    np.testing.assert_array_equal(native(module, isa)([x])[0], power + 1)

@@ -52,6 +52,15 @@ def exp(x: Float) -> Float:
     return where(x < _EXP_OVERFLOW, result, x + math.inf)
 
 
+def one_plus_exp(x: Float) -> Float:
+    """The same bits as 1 + exp(x), in fewer ops: the sum hides what is below the smallest normal
+    number, so 2^n can be a factor. It is halved and the polynomial doubled, as n may be 128."""
+    bounded = x.at_least(-20).at_most(89)
+    n, half_power = _rounded_product(bounded, _LOG2_E, bias=_EXPONENT_BIAS - 1)
+    doubled = [2 * coefficient for coefficient in (1, 1, *coefficients.EXP)]
+    return fma(half_power, polynomial(_minus_logs_of_two(bounded, n), doubled), 1)
+
+
 def expm1(x: Float) -> Float:
     """exp(x) - 1 = 2^n * (exp(r) - 1) + (2^n - 1), computed at half size because n may be 128."""
     bounded = x.at_least(-20).at_most(89)
