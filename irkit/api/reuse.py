@@ -80,7 +80,7 @@ def _extensions() -> Iterator[str]:
     modules = [plugin.module for plugin in loaded_plugins()]
     modules += (each.__module__ for each in passes.loaded())
     for dialect in dialects.loaded():
-        modules += (op.__module__ for op in dialect.ops.values())
+        modules += (op.__module__ for op in list(dialect.ops.values()))
         modules += (pattern.rewrite.__module__ for pattern in dialect.canonicalizations)
     return (module.partition(".")[0] for module in modules)
 

@@ -25,10 +25,12 @@ class Table(Generic[T]):
         self._index = index  # the module that announces the built-in entries
         self._entries: dict[str, T] = {}
         self._modules: dict[str, str] = {}
+        self._awaited: set[str] = set()
 
     def announce(self, name: str, module: str) -> None:
         """Promise that importing `module` adds `name`."""
         self._modules[name] = module
+        self._awaited.discard(name)
 
     def add(self, name: str, entry: T) -> None:
         self._load_built_in(name)  # so that it is never the built-in that is blamed for a clash
@@ -40,8 +42,10 @@ class Table(Generic[T]):
         del self._entries[name]
 
     def find(self, name: str) -> T | None:
-        if name not in self._entries:
+        # Another thread may have added a dialect, and still be importing its ops.
+        if name not in self._awaited:
             self._load_built_in(name)
+            self._awaited.add(name)
         if name not in self._entries:
             load_installed_plugins()
         return self._entries.get(name)

@@ -10,6 +10,9 @@ from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import dtype_of
 from irkit.runtime.memory import Array
 
+_ARRAY = np.ndarray
+_DENSE_AND_ALIGNED = 0x101  # NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_ALIGNED
+
 
 class Arguments:
     """The inputs of a function."""
@@ -31,8 +34,12 @@ class Arguments:
         arrays = list(arguments)
         for position, (parameter, dtype) in enumerate(self._inputs):
             given = arrays[position]
-            is_exact = type(given) is np.ndarray and given.dtype is dtype
-            if not (is_exact and given.shape == parameter.shape and given.flags.carray):
+            if not (
+                type(given) is _ARRAY
+                and given.dtype == dtype
+                and (given.shape == parameter.shape or _has_shape(given, parameter))
+                and given.flags.num & _DENSE_AND_ALIGNED == _DENSE_AND_ALIGNED
+            ):
                 arrays[position] = _converted(given, parameter, dtype)
         return arrays
 
@@ -59,9 +66,13 @@ def _converted(given: Any, parameter: Parameter, dtype: np.dtype[Any]) -> Array:
         array = array.view(array.dtype[0])
     if array.dtype.newbyteorder("=") != dtype or not _has_shape(array, parameter):
         raise mismatch(f"{array.dtype.name}{list(array.shape)}")
-    if parameter.is_written and not isinstance(given, np.ndarray):
-        return np.array(array, dtype, order="C")  # a tensor's memory must not change
-    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    is_usable = array.dtype == dtype and array.flags.num & _DENSE_AND_ALIGNED == _DENSE_AND_ALIGNED
+    must_not_change = parameter.is_written and not isinstance(given, np.ndarray)  # as a tensor
+    try:
+        return array if is_usable and not must_not_change else np.array(array, dtype, order="C")
+    except MemoryError:
+        problem = f"cannot allocate {array.nbytes} bytes for a dense copy of '{parameter.name}'"
+        raise ExecutionError(problem) from None
 
 
 def _can_hold(dtype: np.dtype[Any], numbers: Array) -> bool:
@@ -73,5 +84,7 @@ def _can_hold(dtype: np.dtype[Any], numbers: Array) -> bool:
 def _has_shape(array: Array, parameter: Parameter) -> bool:
     if parameter.shape is None:
         return True
-    sizes = zip(parameter.shape, array.shape, strict=False)
-    return array.ndim == len(parameter.shape) and all(wanted in (None, n) for wanted, n in sizes)
+    for wanted, size in zip(parameter.shape, array.shape, strict=False):
+        if wanted is not None and wanted != size:
+            return False
+    return array.ndim == len(parameter.shape)

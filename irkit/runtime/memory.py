@@ -17,7 +17,10 @@ Bytes: TypeAlias = bytes | memoryview
 
 ALIGNMENT = 64  # a cache line, and the widest vector
 _HUGE_PAGE = 2 * 2**20
-_NO_BYTES = ctypes.c_char * 0
+
+# In NumPy's binary interface, the pointer to an array's elements follows the header of the object.
+_OBJECT_HEADER_BYTES = object.__basicsize__
+_word_at = ctypes.c_size_t.from_address
 
 # A loop such as `y = f(x)` holds one result while it asks for the next.
 _MAX_SPARE_RESULTS = 2
@@ -36,7 +39,7 @@ class Allocation:
             )
         except (MemoryError, OSError, OverflowError):
             raise ExecutionError(f"cannot allocate {size} bytes") from None
-        start = raw.ctypes.data
+        start = address_of(raw)
         skipped = -start % alignment
         self.bytes: Array = raw[skipped : skipped + size]
         self.address: int = start + skipped
@@ -51,13 +54,8 @@ def _mapped(size: int) -> Array:
 
 
 def address_of(array: Array) -> int:
-    """The buffer protocol is three times as fast as `array.ctypes`, but wants to write.
-
-    It knows only NumPy's own types, of which bfloat16 is none.
-    """
-    if array.flags.writeable and array.dtype.isbuiltin == 1:
-        return ctypes.addressof(_NO_BYTES.from_buffer(array.data))
-    return array.ctypes.data
+    """Reads the field that `PyArray_DATA` does, which is ten times as fast as `array.ctypes`."""
+    return _word_at(id(array) + _OBJECT_HEADER_BYTES).value
 
 
 def pack(arrays: Sequence[Array]) -> list[Array]:
@@ -79,7 +77,7 @@ class ResultPool:
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        self._shape, self._dtype = shape, dtype
+        self.shape, self.dtype = shape, dtype
         self._spare: list[_Stock] = []
 
     def take(self) -> tuple[Array, int]:
@@ -87,11 +85,11 @@ class ResultPool:
         try:
             stock = self._spare.pop()  # atomic, so threads need no lock
         except IndexError:
-            memory = Allocation(math.prod(self._shape) * self._dtype.itemsize)
-            array = memory.bytes.view(self._dtype).reshape(self._shape)
+            memory = Allocation(math.prod(self.shape) * self.dtype.itemsize)
+            array = memory.bytes.view(self.dtype).reshape(self.shape)
             stock = _Stock(array.__array_struct__, memory.address)
         array = np.asarray(_Loan(stock, self._spare))  # which takes bfloat16 for mere bytes
-        return array if array.dtype is self._dtype else array.view(self._dtype), stock.address
+        return array if array.dtype is self.dtype else array.view(self.dtype), stock.address
 
 
 class _Stock(NamedTuple):

@@ -7,14 +7,19 @@ from ctypes import c_int64, c_void_p
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from irkit.codegen import CSource, Signature
 from irkit.codegen.c.timers import timer_name
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
 from irkit.runtime.callbacks import Callbacks
-from irkit.runtime.interface import Callback, Context, descriptors, known_sizes, raise_failure
+from irkit.runtime.interface import (
+    Callback,
+    Context,
+    Tensor,
+    descriptors,
+    known_sizes,
+    raise_failure,
+)
 from irkit.runtime.library import Library, load_library
 from irkit.runtime.memory import Allocation, Array, ResultPool, address_of, pack
 
@@ -83,11 +88,11 @@ class NativeFunction:
             for position, output in enumerate(signature.outputs)
             if not output.is_allocated
         ]
-        self._allocated_results = [
-            (position, dtype_of(output.element))
+        self._allocated_results = {
+            position: ResultPool(known_sizes(output), dtype_of(output.element))
             for position, output in enumerate(signature.outputs)
             if output.is_allocated
-        ]
+        }
         self._idle_frames: list[_Frame] = []
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
@@ -104,8 +109,8 @@ class NativeFunction:
         return results
 
     def _run(self, frame: _Frame, arrays: Sequence[Array]) -> list[Array]:
-        for position, array in enumerate(arrays):
-            frame.inputs[position].data = address_of(array)
+        for descriptor, array in zip(frame.inputs, arrays):  # noqa: B905 (checked, and slow)
+            descriptor.data = address_of(array)
         for position, axis in self._dynamic_sizes:
             frame.inputs[position].sizes[axis] = arrays[position].shape[axis]
         results = []
@@ -114,9 +119,15 @@ class NativeFunction:
             results.append(result)
         if self._entry_point(*frame.pointers):
             raise_failure(frame.context, frame.callbacks)
-        for position, dtype in self._allocated_results:
-            output = frame.outputs[position]
-            result = np.empty(output.sizes[: output.rank], dtype)
-            ctypes.memmove(address_of(result), output.data, result.nbytes)
-            results.insert(position, result)
+        for position in self._allocated_results:
+            results.insert(position, self._copy_out(frame.outputs[position], position))
         return results
+
+    def _copy_out(self, output: Tensor, position: int) -> Array:
+        """The frame keeps its own memory. Ours is used again for as long as the shape stays."""
+        pool, shape = self._allocated_results[position], tuple(output.sizes[: output.rank])
+        if pool.shape != shape:
+            pool = self._allocated_results[position] = ResultPool(shape, pool.dtype)
+        result, address = pool.take()
+        ctypes.memmove(address, output.data, result.nbytes)
+        return result

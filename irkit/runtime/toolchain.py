@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import warnings
@@ -102,8 +103,13 @@ class Compiler:
         done = subprocess.run([*self.command, *words], capture_output=True, errors="replace")
         if done.returncode:
             who = f"the {self.language.name} compiler '{self.command[0]}'"
-            outcome = f"{who} failed with status {done.returncode}"
+            outcome = f"{who} {_ending(done.returncode)}"
             raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+
+
+def _ending(status: int) -> str:
+    killers = (f"was killed by {each.name}" for each in signal.Signals if each == -status)
+    return next(killers, f"failed with status {status}")
 
 
 def flags_for(isa: str) -> tuple[str, ...]:
