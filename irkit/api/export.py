@@ -69,7 +69,7 @@ def compile_tensorflow_op(
         raise CompileError(f"TensorFlow already has an op {op_name(name)}; choose another name")
     backward = None
     if gradient is not None:
-        chosen = {"signature": gradient, "tags": selection.get("tags")}
+        chosen: dict[str, Any] = {"signature": gradient, "tags": selection.get("tags")}
         options = replace(options, dump_directory=None, instrumentations=())
         backward = compile_ahead(source, f"{name}_gradient", options, embed_weights=True, **chosen)
     return tensorflow_op(model, backward, header_folder(), framework_library())

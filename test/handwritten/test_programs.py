@@ -33,7 +33,16 @@ FUNCTIONS = [
 
 @pytest.mark.parametrize(("path", "name"), FUNCTIONS)
 def test_native_code_agrees_with_the_interpreter(path, name):
-    compiled = irkit.compile(parsed(path), signature=name, options=irkit.Options(threads=2))
+    assert_agrees(path, name, irkit.Options(threads=2))
+
+
+@pytest.mark.parametrize(("path", "name"), [f for f in FUNCTIONS if f.id.startswith("vectors")])
+def test_vectors_become_scalars_in_plain_c(path, name):
+    assert "vector_size" not in assert_agrees(path, name, irkit.Options(cpu="plain")).source
+
+
+def assert_agrees(path, name, options):
+    compiled = irkit.compile(parsed(path), signature=name, options=options)
     function = symbols_of(parsed(path))[name]
     for sample in sample_arguments(function):
         interpreted, native = ([array.copy() for array in sample] for _ in range(2))
@@ -41,6 +50,7 @@ def test_native_code_agrees_with_the_interpreter(path, name):
         results = results if isinstance(results, tuple) else [results]
         for want, got in zip([*expected, *interpreted], [*results, *native], strict=True):
             assert difference(want, np.asarray(got), may_reorder=True) is None
+    return compiled
 
 
 MATMUL = """

@@ -9,7 +9,7 @@ from irkit.dialects.vector import lanes
 from irkit.dialects.views import Slice
 from irkit.ir import AffineMap, Builder, Expr, Op, ShapedType, TensorType, Value
 from irkit.ir.affine import dim, dims
-from irkit.ir.types import FloatType, element_of, i1
+from irkit.ir.types import FloatType, IntegerType, Type, byte_width, element_of, i1
 from irkit.passes.lowering import tensors
 
 
@@ -37,16 +37,59 @@ def _broadcast(op: vector.Broadcast, b: Builder) -> Sequence[Value]:
 
 
 @on_tensors.register
+def _step(op: vector.Step, b: Builder) -> Sequence[Value]:
+    numbers = [affine.materialize(b, lane) for lane in range(op.result.shape[0])]
+    return [tensors.from_elements(b, numbers, tensors.blank(b, op.result))]
+
+
+@on_tensors.register
 def _shape_cast(op: vector.ShapeCast, b: Builder) -> Sequence[Value]:
     return [tensor.reshape(b, op.source, op.result.shape)]
 
 
 @on_tensors.register
 def _bitcast(op: vector.Bitcast, b: Builder) -> Sequence[Value]:
-    if op.source.shape != op.result.shape:
-        raise op.error("changes the number of lanes, which is supported for 1-D vectors only")
-    type = TensorType(op.result.shape, element_of(op.result.type))
-    return [b.value(tensor.Bitcast, op.source, result=type)]
+    source, element = op.source, element_of(op.result.type)
+    if source.shape != op.result.shape:
+        before, after = source.shape[-1], op.result.shape[-1]
+        if max(before, after) % min(before, after) or i1 in (element, element_of(source.type)):
+            raise op.error("cannot be lowered to C, since it splits or joins lanes unevenly")
+        words = TensorType(source.shape, _integers_like(element_of(source.type)))
+        source = b.value(tensor.Bitcast, source, result=words)
+        out = tensor.empty(b, op.result.shape, _integers_like(element))
+        source = _split_lanes(b, source, out) if after > before else _join_lanes(b, source, out)
+    return [b.value(tensor.Bitcast, source, result=TensorType(op.result.shape, element))]
+
+
+def _integers_like(element: Type) -> IntegerType:
+    return IntegerType(8 * byte_width(element))
+
+
+def _split_lanes(b: Builder, source: Value, out: Value) -> Value:
+    """The low bits of a lane come first."""
+    parts, narrow = out.shape[-1] // source.shape[-1], element_of(out.type)
+
+    def part(b: Builder, at: Sequence[Expr]) -> Value:
+        whole = tensors.element_at(b, source, [*at[:-1], at[-1] // parts])
+        distance = affine.materialize(b, at[-1] % parts * 8 * byte_width(narrow))
+        return convert(b, b.value(arith.ShRUI, whole, convert(b, distance, whole.type)), narrow)
+
+    return tensors.generated(b, out, part)
+
+
+def _join_lanes(b: Builder, source: Value, out: Value) -> Value:
+    parts, wide = source.shape[-1] // out.shape[-1], element_of(out.type)
+
+    def whole(b: Builder, at: Sequence[Expr]) -> Value:
+        total = arith.constant(b, 0, wide)
+        for number in range(parts):
+            part = tensors.element_at(b, source, [*at[:-1], at[-1] * parts + number])
+            distance = arith.constant(b, number * 8 * byte_width(part.type), wide)
+            placed = b.value(arith.ShLI, convert(b, part, wide, unsigned=True), distance)
+            total = b.value(arith.OrI, total, placed)
+        return total
+
+    return tensors.generated(b, out, whole)
 
 
 @on_tensors.register
@@ -185,10 +228,15 @@ def _multi_reduction(op: vector.MultiReduction, b: Builder) -> Sequence[Value]:
 
 @on_tensors.register
 def _reduction(op: vector.Reduction, b: Builder) -> Sequence[Value]:
-    """Only that of a vector with no axes gets here."""
-    if not op.acc:
-        return [tensors.element_at(b, op.vector, ())]
-    return [_folded(b, op.kind, [op.vector], [AffineMap(0, ())] * 2, op.acc)]
+    """Without an accumulator, the first lane serves as one."""
+    rest, start, shape = op.vector, op.acc, op.vector.shape
+    if not start:
+        start = tensors.element_at(b, rest, [0] * len(shape))
+        if shape in ((), (1,)):
+            return [start]
+        rest = tensor.extract_slice(b, rest, Slice.of([1], [shape[0] - 1]))
+    maps = [AffineMap.identity(len(shape)), AffineMap(len(shape), ())]
+    return [_folded(b, op.kind, [rest], maps, start)]
 
 
 @on_tensors.register

@@ -7,7 +7,8 @@ becomes
     %c = linalg.generic ins(%a, %b : tensor<4x8xf32>, tensor<8x16xf32>) outs(%acc) {...}
 
 A vector of any other rank than 1 is in no one register. It becomes a tensor, and the passes that
-follow cut it into vectors of the machine's width as they would any other.
+follow cut it into vectors of the machine's width as they would any other. For the `plain` target,
+which has no vector registers, so does every vector.
 """
 
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from irkit.ir.elements import ElementsAttr
 from irkit.ir.registry import dialect_of
 from irkit.ir.types import FunctionType, index
 from irkit.passes.lowering.tensors import blank
+from irkit.passes.target import PLAIN, target_of
 from irkit.passes.vector import memory  # noqa: F401  (registers its conversions)
 from irkit.passes.vector.lanes import mask_sizes, on_tensors
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
@@ -107,8 +109,9 @@ def _values_of(op: Op) -> list[Value]:
     return [*op.results, *(argument for block in blocks for argument in block.arguments)]
 
 
-def _is_wide(value: Value) -> bool:
-    return _as_tensor(value.type) is not value.type
+def _has_wide_value(op: Op, keeps_1d: bool) -> bool:
+    types = (value.type for value in (*op.operands, *op.results))
+    return any(_as_tensor(type, keeps_1d) is not type for type in types)
 
 
 def _check(op: Op) -> None:
@@ -120,8 +123,8 @@ def _check(op: Op) -> None:
             raise op.error(f"has an array of vectors, {type}, which cannot be lowered to C")
 
 
-def _is_native(op: Op) -> bool:
-    if not isinstance(op, _NATIVE) or any(map(_is_wide, (*op.operands, *op.results))):
+def _is_native(op: Op, keeps_1d: bool) -> bool:
+    if not isinstance(op, _NATIVE) or _has_wide_value(op, keeps_1d):
         return False
     if isinstance(op, vector.TransferRead | vector.TransferWrite):
         return not op.mask and all(op.in_bounds)
@@ -134,10 +137,10 @@ def _only_passes_on(op: Op) -> bool:
     return isinstance(op, carriers) or bool(op.traits & {Trait.ELEMENTWISE, Trait.TERMINATOR})
 
 
-def _needs_conversion(op: Op) -> bool:
+def _needs_conversion(op: Op, keeps_1d: bool) -> bool:
     if dialect_of(op) is vector.dialect:
-        return not _is_native(op)
-    return any(map(_is_wide, (*op.operands, *op.results))) and not _only_passes_on(op)
+        return not _is_native(op, keeps_1d)
+    return _has_wide_value(op, keeps_1d) and not _only_passes_on(op)
 
 
 def _convert(op: Op) -> None:
@@ -160,21 +163,21 @@ def _convert(op: Op) -> None:
     )
 
 
-def _as_tensor(type: Type) -> Type:
-    if isinstance(type, VectorType) and type.rank != 1:
+def _as_tensor(type: Type, keeps_1d: bool) -> Type:
+    if isinstance(type, VectorType) and not (keeps_1d and type.rank == 1):
         return TensorType(type.shape, type.element)
     return type
 
 
-def _retype(op: Op) -> None:
+def _retype(op: Op, keeps_1d: bool) -> None:
     for value in _values_of(op):
-        value.type = _as_tensor(value.type)
+        value.type = _as_tensor(value.type, keeps_1d)
     if isinstance(op, arith.Constant) and op.value.type is not op.result.type:
         assert isinstance(op.value, ElementsAttr)
         op.value = replace(op.value, type=op.result.shaped_type)
     if isinstance(op, func.Func):
-        signature = op.function_type
-        inputs, results = (tuple(map(_as_tensor, t)) for t in (signature.inputs, signature.results))
+        sides = op.function_type.inputs, op.function_type.results
+        inputs, results = (tuple(_as_tensor(type, keeps_1d) for type in side) for side in sides)
         op.function_type = FunctionType(inputs, results)
 
 
@@ -187,10 +190,10 @@ class LowerVectors(Pass):
             _check(op)
         apply_once(root, [load_to_transfer, store_to_transfer, move_mask_into_transfer])
         apply_once(root, [mask_to_comparison])
-        ops = root.walk()
-        converted = [op for op in ops if _needs_conversion(op)]
+        ops, keeps_1d = root.walk(), target_of(root).isa != PLAIN
+        converted = [op for op in ops if _needs_conversion(op, keeps_1d)]
         for op in ops:
-            _retype(op)
+            _retype(op, keeps_1d)
         for op in converted:
             _convert(op)
         erase_dead(root.walk()[1:])

@@ -72,3 +72,16 @@ func.func @rows(%x: vector<2x3x4xi32>, %scale: i32) -> (vector<4x3xi32>, i32, ve
   %patched = vector.insert_strided_slice %column, %woven {offsets = [1, 4], strides = [1]} : vector<3xi32> into vector<2x8xi32>
   return %largest, %total, %patched : vector<4x3xi32>, i32, vector<2x8xi32>
 }
+
+func.func @joined_and_split(%x: tensor<2x8xi8>, %y: vector<5xf32>) -> (tensor<2x4xi16>, f32, vector<5xindex>) {
+  %c0 = arith.constant 0 : index
+  %none = arith.constant 0 : i8
+  %bytes = vector.transfer_read %x[%c0, %c0], %none : tensor<2x8xi8>, vector<2x8xi8>
+  %words = vector.bitcast %bytes : vector<2x8xi8> to vector<2x2xi32>
+  %halves = vector.bitcast %words : vector<2x2xi32> to vector<2x4xi16>
+  %empty = tensor.empty() : tensor<2x4xi16>
+  %written = vector.transfer_write %halves, %empty[%c0, %c0] : vector<2x4xi16>, tensor<2x4xi16>
+  %least = vector.reduction <minimumf>, %y : vector<5xf32> into f32
+  %steps = vector.step : vector<5xindex>
+  return %written, %least, %steps : tensor<2x4xi16>, f32, vector<5xindex>
+}
