@@ -17,8 +17,8 @@ _TESTS = Path(__file__).resolve().parents[1] / "test"
 
 
 def save_case(path, text, inputs, outputs):
-    """NumPy's format loses bfloat16, so the types are saved by name."""
     arrays = [np.asarray(array) for array in (*inputs, *outputs)]
+    # NumPy's format takes bfloat16 for mere bytes.
     contents = {"inputs": len(inputs), "types": [array.dtype.name for array in arrays]}
     path.write_text(text)
     np.savez_compressed(path.with_suffix(".npz"), *arrays, contents=json.dumps(contents))
@@ -28,7 +28,9 @@ def load_arrays(path):
     """The inputs and the expected outputs of the case whose IR is at `path`."""
     with np.load(path.with_suffix(".npz")) as saved:
         contents = json.loads(saved["contents"].item())
-        arrays = [saved[f"arr_{i}"].view(name) for i, name in enumerate(contents["types"])]
+        arrays = [saved[f"arr_{i}"] for i in range(len(contents["types"]))]
+    typed = zip(arrays, contents["types"], strict=True)
+    arrays = [array.view(name) if name == "bfloat16" else array for array, name in typed]
     return arrays[: contents["inputs"]], arrays[contents["inputs"] :]
 
 

@@ -52,6 +52,16 @@ def test_reports_each_case_that_fails(gpu_cases, tmp_path):
     assert status == 1 and "1 of 3 cases passed on cuda-emulator" in lines
 
 
+def test_one_wrong_element_is_found(gpu_cases):
+    mismatch = importlib.import_module("gpu_check").mismatch
+    want = np.append(np.ones(9996), [np.nan, np.inf, 0, 1e300]).reshape(100, 100)
+    got = want * (1 + 1e-12)
+    assert mismatch(got, [want]) is None
+    got[3, 7] = 1.5
+    assert mismatch(got, [want]) == "result 0: 1 of 10000 differ, first at [3, 7] with 1.5 for 1.0"
+    assert mismatch(got[0], [want]) == "result 0: float64[100] in place of float64[100, 100]"
+
+
 def test_a_name_that_matches_nothing_is_an_error():
     status, lines = gpu_check("sofmax")
     assert (status, lines[-1]) == (1, "error: nothing is named sofmax")
