@@ -38,7 +38,9 @@ def difference(got: Array, want: Array, tolerance: float | None = None) -> Diffe
         return Difference(False, "NaNs or infinities differ")
     exact = want[finite].astype(np.result_type(want, np.float64))
     errors = np.abs(got[finite] - exact)
-    relative = float(np.linalg.norm(errors) / max(float(np.linalg.norm(exact)), 1e-30))
+    unit = np.abs(exact).max(initial=1)  # keeps the squares of huge doubles finite
+    error_norm, norm = float(np.linalg.norm(errors / unit)), float(np.linalg.norm(exact / unit))
+    relative = error_norm / max(norm, 1e-30)
     largest = float(errors.max(initial=0))
     allowed = _TOLERANCES[8 * want.real.itemsize] if tolerance is None else tolerance
     description = f"relative error {relative:.1e}, largest difference {largest:.1e}"

@@ -113,6 +113,12 @@ def test_what_a_check_accepts(got, is_acceptable):
     assert difference(got, np.float32([1, np.nan, np.inf])).is_acceptable == is_acceptable
 
 
+def test_a_check_copes_with_huge_doubles():
+    want = np.float64([1e300, -1e200])
+    assert difference(want * (1 + 1e-15), want).is_acceptable
+    assert not difference(want * 1.01, want).is_acceptable
+
+
 def test_run_checks_a_buffer_that_is_stored_to(tmp_path, capsys):
     (tmp_path / "copy.mlir").write_text("""
         func.func @main(%from: memref<4xf32>, %to: memref<4xf32>) {
