@@ -64,7 +64,7 @@ def test_stages_are_left_in_a_directory(path, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"target": "cuda"}, "the target 'cuda' is not available"),
+        ({"target": "tpu"}, "the target 'tpu' is not available"),
         ({"signature": "swop"}, "no public function 'swop'; did you mean 'swap'?"),
         ({"inputs": ["a"]}, "'inputs' applies to TensorFlow models"),
         ({"options": {"threads": 1}}, "must be an irkit.Options"),

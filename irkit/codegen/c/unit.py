@@ -14,6 +14,7 @@ class Unit:
     """Everything here follows from symbol names and program order, so the C is reproducible."""
 
     members: tuple[type[Op], ...] = (func.Func, memref.Global)
+    kernel_prefix = "kernel"  # for the functions that `form-kernels` has made
 
     def __init__(self, module: Op, embed_weights: bool) -> None:
         self.target = target_of(module)
@@ -36,7 +37,7 @@ class Unit:
         self.names = {name: self.claim("weight", name) for name in self.weights}
         self.entry_points: dict[str, str] = {}
         for name, function in self.functions.items():
-            prefix = "kernel" if conventions.is_kernel(function) else "function"
+            prefix = self.kernel_prefix if conventions.is_kernel(function) else "function"
             self.names[name] = self.claim(prefix, name)
             if function.is_public:
                 self.entry_points[name] = self.claim("irkit_run", name)

@@ -1,7 +1,8 @@
 """What the functions of one CUDA file share: names, weights, and the checks that kernels make."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 
 from irkit.codegen.c.definitions import Definitions
@@ -15,6 +16,8 @@ from irkit.ir.types import byte_width
 
 # As cudaMalloc aligns, so that a warp's access to a weight touches the fewest cache lines.
 _WEIGHT_ALIGNMENT = 256
+
+_OUTLINED = re.compile(r"_kernel(?=(_\d+)?$)")  # what `gpu-kernel-outlining` adds to a name
 
 
 class CudaDefinitions(Definitions):
@@ -49,6 +52,7 @@ class DeviceFunction:
 
 class CudaUnit(Unit):
     members = (func.Func, memref.Global, kernels.Module)
+    kernel_prefix = "launch"
 
     def __init__(self, module: Op, embed_weights: bool) -> None:
         super().__init__(module, embed_weights)
@@ -76,11 +80,14 @@ class CudaUnit(Unit):
             for name, op in symbols_of(device).items():
                 if isinstance(op, func.Func | kernels.Func) and name in summaries:
                     key = device.sym_name, name
-                    is_kernel = isinstance(op, kernels.Func) and op.is_kernel
-                    if launches[key] or not is_kernel:
-                        claimed = self.claim("kernel" if is_kernel else "device", name)
-                        found = DeviceFunction(op, claimed, summaries[name], launches[key])
-                        self.device_functions[key] = found
+                    self._add(key, DeviceFunction(op, name, summaries[name], launches[key]))
+
+    def _add(self, key: tuple[str, str], function: DeviceFunction) -> None:
+        if not function.is_kernel:
+            self.device_functions[key] = replace(function, name=self.claim("device", function.name))
+        elif function.launches:
+            name = self.claim("kernel", _OUTLINED.sub("", function.name))
+            self.device_functions[key] = replace(function, name=name)
 
     def check_number(self, message: str, node: str | None) -> int:
         """What a kernel records when a check fails. The host turns it back into the words."""

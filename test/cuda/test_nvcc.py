@@ -1,0 +1,136 @@
+"""What NVIDIA's compiler makes of the emitted CUDA. None of this needs a GPU."""
+
+import importlib.util
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cuda_code import PROGRAMS, as_kernel, nvcc_or_skip, program
+from elementwise_ops import float_ops, integer_ops
+from lowered_code import mapping
+
+import irkit
+from irkit.api.cuda import lower_to_cuda
+from irkit.codegen.cuda import emit_cuda
+from irkit.dialects import arith
+from irkit.ir.types import bf16, f16, f32, f64, i1, i8, i64, with_element
+from irkit.syntax import parse_module
+
+PRODUCT = """
+func.func @main(%a: tensor<256x512x{0}>, %b: tensor<512x256x{0}>) -> tensor<256x256x{0}> {{
+  %c = "tf.MatMul"(%a, %b) : (tensor<256x512x{0}>, tensor<512x256x{0}>) -> tensor<256x256x{0}>
+  return %c : tensor<256x256x{0}>
+}}"""
+
+# What `ptxas -v` says of a kernel.
+REPORT = re.compile(r"properties for (\w+)\n.*? (\d+) bytes spill stores.*\n(.*)")
+
+
+@pytest.fixture
+def nvcc(tmp_path):
+    """Compiles a text with warnings as errors. Gives the output, and what was said meanwhile."""
+    command = [*nvcc_or_skip().command, "-Werror=all-warnings", "model.cu", "-o", "output"]
+
+    def compile(text, *flags):
+        (tmp_path / "model.cu").write_text(text)
+        done = subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return (tmp_path / "output").read_text(errors="replace"), done.stderr
+
+    return compile
+
+
+def training_step(rng):
+    """One step of Adam on a small convolutional classifier."""
+    from tensorflow_oracle import tf
+
+    layers = tf.keras.layers
+    model = tf.keras.Sequential(
+        [
+            *(tf.keras.Input((32, 32, 3)), layers.Conv2D(32, 3, padding="same")),
+            *(layers.BatchNormalization(), layers.ReLU(), layers.MaxPool2D()),
+            *(layers.Conv2D(64, 3, strides=2, activation="relu"), layers.Flatten()),
+            *(layers.Dropout(0.1), layers.Dense(128, activation="gelu"), layers.Dense(10)),
+        ]
+    )
+    optimizer = tf.keras.optimizers.Adam()
+    optimizer.build(model.trainable_variables)
+
+    def step(images, labels):
+        with tf.GradientTape() as tape:
+            logits = model(images, training=True)
+            loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
+        optimizer.apply(tape.gradient(loss, model.trainable_variables))
+        return loss
+
+    return step, [rng.random((64, 32, 32, 3), np.float32), rng.integers(0, 10, 64)]
+
+
+def workloads():
+    path = Path(__file__).parents[2] / "tools" / "benchmark_workloads.py"
+    specification = importlib.util.spec_from_file_location(path.stem, path)
+    specification.loader.exec_module(module := importlib.util.module_from_spec(specification))
+    return module.WORKLOADS | {"training_step": training_step}
+
+
+@pytest.mark.parametrize(
+    ("name", "products"), [("resnet50", 15), ("bert_encoder", 5), ("training_step", 6)]
+)
+def test_no_kernel_of_a_whole_model_spills(nvcc, name, products):
+    from tensorflow_oracle import traced
+
+    from irkit.frontend import import_tensorflow
+
+    function, arguments = workloads()[name](np.random.default_rng(0))
+    module = import_tensorflow(traced(function, *arguments))
+    for gpu in "sm_80", "sm_90":
+        text = lower_to_cuda(module.clone(), irkit.Options(gpu=gpu)).text
+        kernels = REPORT.findall(nvcc(text, f"-arch={gpu}", "-c", "-Xptxas=-v")[1])
+        assert [kernel for kernel, spilled, _ in kernels if int(spilled)] == []
+        tiled = [k for k, _, uses in kernels if "smem" in uses and re.search("(?i)conv|matmul", k)]
+        assert len(tiled) >= products
+
+
+@pytest.mark.parametrize("half", ["f16", "bf16"])
+def test_a_product_of_halves_uses_the_tensor_cores(nvcc, half):
+    source = lower_to_cuda(parse_module(PRODUCT.format(half), "product"), irkit.Options())
+    ptx, _ = nvcc(source.text, "-arch=sm_80", "-ptx")
+    assert f"mma.sync.aligned.m16n8k16.row.col.f32.{half}.{half}.f32" in ptx
+    assert "ldmatrix" in ptx
+    assert ".local" not in ptx
+
+
+def test_an_aligned_vector_is_one_access(nvcc):
+    ptx, _ = nvcc(emit_cuda(program("row_sums")).text, "-ptx")
+    assert re.search(r"ld\.global\.nc\.v4\.\w32", ptx)
+
+
+def test_default_flags_do_not_fuse_a_product_and_a_sum(nvcc):
+    def body(b, x, y):
+        return [b.value(arith.AddF, b.value(arith.MulF, x, x), y)]
+
+    ptx, _ = nvcc(emit_cuda(as_kernel(mapping([f32, f32], 1, 0, body))).text, "-ptx")
+    assert re.findall(r"\b(?:mul|add|fma)[.\w]*\.f32", ptx) == ["mul.rn.f32", "add.rn.f32"]
+
+
+def test_every_op_is_device_code(nvcc):
+    def body(b, single, double, byte, word, flag):
+        for x in single, double:
+            yield from float_ops(b, x, x, flag)
+            for half in f16, bf16:
+                narrow = b.value(arith.TruncF, x, result=with_element(x.type, half))
+                yield b.value(arith.ExtF, narrow, result=x.type)
+        for x in byte, word, flag:
+            yield from integer_ops(b, x, x, flag)
+
+    module = mapping([f32, f64, i8, i64, i1], 1, 0, lambda *values: list(body(*values)))
+    ptx, _ = nvcc(emit_cuda(as_kernel(module)).text, "-arch=sm_80", "-ptx")
+    assert all(each in ptx for each in ("cvt.rn.f16.f32", "cvt.f32.f16", "cvt.rn.bf16.f32"))
+
+
+@pytest.mark.parametrize("name", sorted({p.stem for p in PROGRAMS.glob("*.mlir")} - {"row_sums"}))
+def test_the_programs_of_the_emulator_build_for_a_gpu(nvcc, name):
+    _, said = nvcc(emit_cuda(program(name)).text, "-arch=sm_80", "-cubin", "-Xptxas=-v")
+    assert REPORT.search(said)
