@@ -12,6 +12,20 @@ from external_tools import find_clang, find_mlir_opt
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--target",
+        action="append",
+        help="where the tests that take a `target` run; by default on interpreter and cpu",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    own = (mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "target" in metafunc.fixturenames and not any("target" in names for names in own):
+        metafunc.parametrize("target", metafunc.config.option.target or ["interpreter", "cpu"])
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:

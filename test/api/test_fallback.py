@@ -10,7 +10,6 @@ from tensorflow_oracle import assert_matches, tf, traced
 import irkit
 from irkit.api import targets
 
-TARGETS = pytest.mark.parametrize("target", ["interpreter", "cpu"])
 X = np.array([[2, 1, 0], [1, 3, 1], [0, 1, 4]], np.float32)
 
 
@@ -32,7 +31,6 @@ def test_one_warning_lists_the_ops():
     ]
 
 
-@TARGETS
 def test_strings_tables_loops_and_dynamic_sizes(target):
     keys = tf.lookup.KeyValueTensorInitializer(["1", "4"], [10, 40])
     table = tf.lookup.StaticHashTable(keys, -1)
@@ -52,7 +50,6 @@ def test_strings_tables_loops_and_dynamic_sizes(target):
             assert_matches(got, want)
 
 
-@TARGETS
 def test_py_function_runs_once_a_call_and_in_order(target, monkeypatch):
     seen, total, built = [], tf.Variable(0.0), []
     for_cpu = targets.TARGETS["cpu"]
@@ -72,7 +69,6 @@ def test_py_function_runs_once_a_call_and_in_order(target, monkeypatch):
     assert len(built) == (target == "cpu")
 
 
-@TARGETS
 def test_a_failure_names_the_node_and_keeps_the_state(target):
     calls = tf.Variable(0)
 

@@ -15,7 +15,6 @@ from irkit.rewrite import run_pipeline
 from irkit.syntax import parse_module, print_op
 
 v1 = tf.compat.v1
-TARGETS = pytest.mark.parametrize("target", ["interpreter", "cpu"])
 X = np.array([1, -2, 3], np.float32)
 
 
@@ -42,7 +41,6 @@ def _in_control_flow():
     return traced(function, X), (total, steps, frozen, growing)
 
 
-@TARGETS
 def test_writes_in_calls_branches_loops_and_conditions(target):
     (ours, variables), (theirs, _) = _in_control_flow(), _in_control_flow()
     compiled = irkit.compile(ours, target=target)
@@ -54,7 +52,6 @@ def test_writes_in_calls_branches_loops_and_conditions(target):
     assert_matches(variables[0], X)
 
 
-@TARGETS
 def test_neither_a_failed_call_nor_a_changed_result_changes_the_state(target):
     total = tf.Variable(X)
     function = traced(lambda i: (total.assign_add(X), tf.gather(total, i)), np.int32(0))
@@ -81,7 +78,6 @@ def test_an_update_must_have_the_shape_of_the_variable():
         irkit.compile(function)(X[:1])
 
 
-@TARGETS
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_training_a_graph_of_tensorflow_1(target, use_resource, tmp_path):
     with tf.Graph().as_default(), v1.Session() as session:
@@ -115,7 +111,6 @@ def test_a_saved_model_keeps_its_state(tmp_path):
     assert_matches([compiled(X), compiled(X)], [X * 2, X * 3])
 
 
-@TARGETS
 def test_unseeded_numbers_differ_between_ops_calls_and_compilations(target):
     tf.random.set_seed(None)
     function = traced(lambda: (tf.random.normal([4000]), tf.random.normal([4000])))

@@ -10,12 +10,9 @@ from irkit.dialects import linalg
 from irkit.frontend import import_tensorflow
 from irkit.rewrite import run_pipeline
 
-on_every_target = pytest.mark.parametrize("target", ["interpreter", "cpu"])
-
 SINGULAR = np.float32([[[2, 0], [0, 2]], [[1, 2], [2, 4]]])
 
 
-@on_every_target
 def test_singular_matrix_names_its_node(target):
     def function(a, b, c):
         solved = tf.linalg.solve(b, b, name="second")
@@ -29,13 +26,11 @@ def test_singular_matrix_names_its_node(target):
     assert_matches(compiled(good, good, good)[0], tf.linalg.inv(good))
 
 
-@on_every_target
 def test_cholesky_of_an_indefinite_matrix_is_a_triangle_of_nans(target):
     got = irkit.compile(traced(tf.linalg.cholesky, SINGULAR), target=target)(SINGULAR)
     assert_matches(got, np.float32([np.sqrt(SINGULAR[0]), [[np.nan, 0], [np.nan, np.nan]]]))
 
 
-@on_every_target
 def test_dynamic_sizes(target):
     def function(a, signal):
         factor = tf.linalg.cholesky(a)
@@ -56,7 +51,6 @@ def _assert_close(got, want):
     assert np.abs(got - want).max() <= 50 * np.finfo(got.dtype).eps * np.abs(want).max()
 
 
-@on_every_target
 def test_vectors_are_orthonormal_and_give_back_the_matrix(target):
     def function(wide, deficient, square):
         full = tf.linalg.svd(deficient, full_matrices=True)

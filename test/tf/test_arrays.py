@@ -46,7 +46,6 @@ _CHECKED = {
 }
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_bad_positions_name_their_node(target):
     """One program has all the ops, and each call spoils the input of one."""
     good = [np.int32(good) for _, good, *_ in _CHECKED.values()]
@@ -75,7 +74,6 @@ def test_sorting_is_stable_at_every_length():
         np.testing.assert_array_equal(top, np.argsort(-x, kind="stable")[:, : length // 3])
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_nan_ranks_highest_and_zeros_tie(target):
     x = np.float32([-0.0, -nan, inf, 0.0, nan, -inf])
     compiled = irkit.compile(traced(lambda x: tf.math.top_k(x, 6).indices, x), target=target)

@@ -14,8 +14,6 @@ from irkit.dialects.tf import control, dialect, variants
 from irkit.frontend import import_tensorflow
 from irkit.rewrite import run_pipeline
 
-TARGETS = ["interpreter", "cpu"]
-
 
 @functools.cache
 def _traced(name):
@@ -38,7 +36,6 @@ def test_every_op_is_in_a_program():
     assert {op for op in dialect.ops.values() if issubclass(op, kinds)} - used == set()
 
 
-@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_matches_tensorflow(name, target):
     function = _traced(name)
@@ -112,7 +109,6 @@ def _stack_unequal_items(x, n):
     return array.stack(name="culprit")
 
 
-@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("program", [_read_past_the_end, _assert_in_a_loop, _stack_unequal_items])
 def test_errors_name_the_node(program, target):
     compiled = irkit.compile(traced(program, *ARGUMENTS), target=target)

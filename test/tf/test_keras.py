@@ -80,7 +80,6 @@ def _recurrent(x):
     return layers.LSTM(4, unroll=True)(x)
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 @pytest.mark.parametrize(
     ("shape", "build"),
     [

@@ -46,7 +46,6 @@ def _quantized(ends, name):
     return tf.quantization.quantize(_IMAGES, low, high, tf.quint8, name=name).output_max
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 @pytest.mark.parametrize(
     ("function", "good", "bad"),
     [

@@ -42,7 +42,6 @@ def test_every_op_has_a_case():
     assert {name for name, op in dialect.ops.items() if not issubclass(op, in_programs)} == tested
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 @pytest.mark.parametrize("name", BATCHES)
 def test_matches_tensorflow(name, target):
     function, arrays = _traced_batch(name)

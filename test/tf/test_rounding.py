@@ -15,7 +15,6 @@ def assert_same_bits(function, x, target):
         np.testing.assert_array_equal(got, want)
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_each_op_on_halves_is_rounded_although_they_fuse(target):
     def function(x):
         halves = tf.cast(x, tf.float16), tf.cast(x, tf.bfloat16)
@@ -24,7 +23,6 @@ def test_each_op_on_halves_is_rounded_although_they_fuse(target):
     assert_same_bits(function, np.linspace(-300, 300, 1001, dtype=np.float32), target)
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_casts_that_truncate(target):
     def function(x):
         narrow = [tf.raw_ops.Cast(x=x, DstT=t, Truncate=True) for t in (tf.float16, tf.float32)]
@@ -34,13 +32,11 @@ def test_casts_that_truncate(target):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere TensorFlow fuses products")
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_sine_and_cosine(target):
     x = np.arange(-2048, 2048, dtype=np.float32) ** 3 / 2**19
     assert_same_bits(lambda x: [tf.sin(x), tf.cos(x)], x, target)
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 def test_cosines_after_the_last_eight_are_correctly_rounded(target):
     x = np.arange(111, dtype=np.float32).reshape(3, 37)
     cosines = irkit.compile(traced(tf.cos, x), target=target)(x)

@@ -8,8 +8,6 @@ from tensorflow_oracle import assert_matches, tf, traced
 
 import irkit
 
-pytestmark = pytest.mark.parametrize("target", ["interpreter", "cpu"])
-
 _TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
 
 

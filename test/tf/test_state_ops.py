@@ -29,7 +29,6 @@ def _expected(name):
     return [function(*map(tf.constant, arrays)) for _ in range(CALLS)]
 
 
-@pytest.mark.parametrize("target", ["interpreter", "cpu"])
 @pytest.mark.parametrize("name", BATCHES)
 def test_matches_tensorflow(name, target):
     function, arrays, _ = _traced_batch(name)
