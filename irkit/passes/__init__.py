@@ -51,6 +51,7 @@ _MODULES = {
     "gpu-narrow-indices": "gpu.narrow_indices",
     "gpu-set-target": "gpu.target",
     "gpu-split-reductions": "gpu.split_reductions",
+    "gpu-merge-fills": "gpu.merge_fills",
     "gpu-select-schedule": "gpu.select_schedule",
     "gpu-distribute-products": "gpu.distribute_products",
     "gpu-distribute-reductions": "gpu.distribute_reductions",

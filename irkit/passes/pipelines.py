@@ -71,6 +71,7 @@ _LOOPS = (
 )
 
 _GPU_SCHEDULE = (
+    "gpu-merge-fills",
     "gpu-select-schedule",
     "gpu-distribute-products",
     "gpu-distribute-reductions",

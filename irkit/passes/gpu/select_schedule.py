@@ -66,7 +66,7 @@ def _schedule_vectors(op: linalg.Structured, last: int) -> None:
     Schedule(tuple(levels), lanes=lanes, lane_loop=last).attach(op)
 
 
-def _is_open(op: linalg.Structured) -> bool:
+def is_open(op: linalg.Structured) -> bool:
     """Whether `op` runs on the host so far, and nobody has said how it is to be divided."""
     threaded = loop.Parallel, loop.Forall, gpu.host.Launch, gpu.kernels.Func
     if SCHEDULE in op.attributes or GPU_SCHEDULE in op.attributes:
@@ -86,13 +86,13 @@ class SelectGpuSchedule(Pass):
             if reason := why_not_chained(op):
                 remark(f"left to a plain mapping: {reason}", op.location)
                 continue
-            if _is_open(op):
+            if is_open(op):
                 choose(op, device).schedule.attach(op)
             if schedule := gpu_schedule_of(op):
                 chain = Chain(op, with_sweeps=isinstance(schedule, Rows))
                 chained.update(member.op for member in chain.members)
         for op in ops:
-            if op.reduction_loops or op in chained or not _is_open(op) or why_not_chained(op):
+            if op.reduction_loops or op in chained or not is_open(op) or why_not_chained(op):
                 continue
             last = vectors.last_output_loop(op)
             is_small = math.prod(extents_assumed(op)) <= WARP
