@@ -79,14 +79,17 @@ class Model:
             return [output.type for output in self.library[node.op].signature.output_arg]
         return node.dtypes
 
+    def functions_of(self, node: Node) -> set[str]:
+        """The library functions that a node calls, or has as a branch or a loop's body."""
+        named = (f.name for a in node.proto.attr.values() for f in (a.func, *a.list.func))
+        return {node.op, *named}.intersection(self.library)
+
     def with_callees(self, nodes: Sequence[Node]) -> Iterator[Node]:
         """The nodes, and the needed ones of all the functions that they name, at any depth."""
         pending, seen = list(reversed(nodes)), set[str]()
         while pending:
             yield (node := pending.pop())
-            attributes = node.proto.attr.values()
-            functions = [f.name for a in attributes for f in (a.func, *a.list.func)]
-            for name in sorted({node.op, *functions}.intersection(self.library) - seen):
+            for name in sorted(self.functions_of(node) - seen):
                 seen.add(name)
                 function = self.function(name)
                 pending += reversed(function.needed(function.results, function.arguments))

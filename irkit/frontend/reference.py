@@ -36,9 +36,10 @@ def tensorflow_reference(
     chosen = choose_signature(model, signature, inputs, shapes, outputs)
     if missing := unsupported_ops(model, chosen):
         raise CompileError(f"the graph uses ops that are not supported: {', '.join(missing)}")
-    with tf.Graph().as_default():
-        session = tf.compat.v1.Session(config=tf.compat.v1.ConfigProto(allow_soft_placement=True))
-        feeds, fetches = _build(model, chosen, session)
+    session = tf.compat.v1.Session(
+        graph=tf.Graph(), config=tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    )
+    feeds, fetches = _build(model, chosen, session)
 
     def run(*arguments: NDArray[Any]) -> list[NDArray[Any]]:
         try:
@@ -54,21 +55,20 @@ def _build(model: Model, signature: Signature, session: Any) -> tuple[list[Any],
     """Put the model into the session's graph. Returns the tensors to feed and to fetch."""
     tf = load_tensorflow()
     fed, fetched = ([each.port for each in side] for side in (signature.inputs, signature.outputs))
-    given = {
-        port: tf.compat.v1.placeholder(model.dtypes(model.graph.node(port.node))[port.output])
-        for port in fed
-    }
     needed = model.graph.needed(fetched, fed)
-    for node in needed:
-        if node.name in model.values:
-            given[Port(node.name)] = _holding(node, model.values[node.name](), session)
+    # A live variable can be read only outside of any graph.
+    values = [(node, model.values[node.name]()) for node in needed if node.name in model.values]
     nodes = [node for node in needed if node.name not in model.values]
-    computed = [port for port in fetched if port not in given]
-    imported = tf.import_graph_def(
-        _graph_def(model, nodes, given),
-        input_map={_given_name(position): tensor for position, tensor in enumerate(given.values())},
-        return_elements=[f"{port.node}:{port.output}" for port in computed],
-    )
+    with session.graph.as_default():
+        dtypes = {port: model.dtypes(model.graph.node(port.node))[port.output] for port in fed}
+        given = {port: tf.compat.v1.placeholder(dtype) for port, dtype in dtypes.items()}
+        given |= {Port(node.name): _holding(node, value, session) for node, value in values}
+        computed = [port for port in fetched if port not in given]
+        imported = tf.import_graph_def(
+            _graph_def(model, nodes, given),
+            input_map={_given_name(number): tensor for number, tensor in enumerate(given.values())},
+            return_elements=[f"{port.node}:{port.output}" for port in computed],
+        )
     tensors = given | dict(zip(computed, imported or (), strict=True))
     return [given[port] for port in fed], [tensors[port] for port in fetched]
 
@@ -98,7 +98,7 @@ def _graph_def(model: Model, nodes: Sequence[Node], given: Mapping[Port, Any]) -
     for node in nodes:
         sources = [names.get(port, str(port)) for port in node.data_inputs]
         _copy(node, graph_def.node.add(), sources, present)
-    for name in sorted({model.callee(node) or "" for node in model.with_callees(nodes)} - {""}):
+    for name in sorted(set().union(*map(model.functions_of, model.with_callees(nodes)))):
         function, graph = graph_def.library.function.add(), model.function(name)
         function.CopyFrom(model.library[name])
         function.ClearField("node_def")
