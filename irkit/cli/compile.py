@@ -68,8 +68,9 @@ def _files(flags: Namespace, options: Options) -> deploy.Files:
 
 
 def _is_the_users(path: Path, model_name: str) -> bool:
-    """A file named after the model was asked for. A Makefile or a main.c may be somebody's work."""
-    if path.stem in (model_name, f"lib{model_name}") or not path.is_file():
+    """The library's own files were asked for. A Makefile or a model.py may be somebody's work."""
+    is_asked_for = path.stem in (model_name, f"lib{model_name}") and path.suffix != ".py"
+    if is_asked_for or not path.is_file():
         return False
     with path.open("rb") as file:
         return GENERATED.encode() not in file.readline()

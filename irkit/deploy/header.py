@@ -12,7 +12,7 @@ from irkit.passes.target import PLAIN
 def header(model: Model) -> str:
     guard = model.macro("H_INCLUDED")
     sections = [
-        f"/* {GENERATED}: the model {model.name}, for C and C++. */",
+        "\n".join(comment(f"{GENERATED}: the model {model.name}, for C and C++.", _needs(model))),
         f"#ifndef {guard}\n#define {guard}",
         header_text("interface.h"),
         '#ifdef __cplusplus\nextern "C" {\n#endif',
@@ -51,6 +51,13 @@ def run_prototype(model: Model, suffix: str = "") -> str:
 def reset_prototype(model: Model) -> str:
     weights = "" if model.embeds_weights else f", const {model.name}_weights *weights"
     return wrapped(f"void {model.name}_reset({model.name}_state *state{weights})")
+
+
+def _needs(model: Model) -> str:
+    if model.is_cuda:
+        return f"It is tuned for {model.isa}. Link it with CUDA's runtime."
+    threads = ", and with -fopenmp if it was built with that" * model.uses_threads
+    return f"It is tuned for {model.isa}. Link it with -lm{threads}."
 
 
 def _documented(code: str, *paragraphs: str) -> str:

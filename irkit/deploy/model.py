@@ -29,7 +29,7 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _TAKEN_NAMES = {
     *("example", "irkit", "main", "assert", "complex", "ctype", "errno", "features", "float"),
     *("limits", "math", "signal", "stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib"),
-    *("string", "strings", "time"),
+    *("string", "strings", "time", "cmakelists", "makefile"),
 }
 
 

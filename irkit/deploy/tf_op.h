@@ -148,9 +148,9 @@ static void compute(const op_definition *op, TF_OpKernelContext *call) {
 }
 
 /* TensorFlow passes its callbacks nothing of ours, so each op has a pair of its own. */
-static void register_op(const op_definition *op,
-                        void (*infer)(TF_ShapeInferenceContext *, TF_Status *),
-                        void (*kernel)(void *, TF_OpKernelContext *)) {
+static void make_known(const op_definition *op,
+                       void (*infer)(TF_ShapeInferenceContext *, TF_Status *),
+                       void (*kernel)(void *, TF_OpKernelContext *)) {
   TF_OpDefinitionBuilder *builder = TF_NewOpDefinitionBuilder(op->name);
   for (int i = 0; i < op->input_count; i++)
     TF_OpDefinitionBuilderAddInput(builder, op->inputs[i].declaration);

@@ -94,7 +94,7 @@ def _op(model: Model, index_functions: Definitions) -> Iterator[str]:
     )
     yield c_function(
         f"__attribute__((constructor)) static void {name}_register(void)",
-        f"register_op(&{name}_op, {name}_infer, {name}_kernel);",
+        f"make_known(&{name}_op, {name}_infer, {name}_kernel);",
     )
 
 

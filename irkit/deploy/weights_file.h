@@ -20,8 +20,8 @@ static uint32_t checksum_of(const unsigned char *data, size_t bytes) {
 }
 
 /* Why the file cannot serve code with this fingerprint that reads so many bytes, or else null. */
-static const char *problem_of_weights(const void *file, size_t bytes, size_t expected_bytes,
-                                      const char *fingerprint) {
+static const char *problem_of_file(const void *file, size_t bytes, size_t expected_bytes,
+                                   const char *fingerprint) {
   weights_header header;
   if (!file || bytes < sizeof header) return "this is too short for a file of weights";
   memcpy(&header, file, sizeof header);
@@ -41,8 +41,8 @@ static const char *problem_of_weights(const void *file, size_t bytes, size_t exp
 #include <stdio.h>
 
 /* Reads a little more than is expected, so that a longer file shows. The caller frees `*file`. */
-static irkit_status read_weights(const char *path, size_t expected_bytes, void **file,
-                                 size_t *bytes, const char **problem) {
+static irkit_status read_whole_file(const char *path, size_t expected_bytes, void **file,
+                                    size_t *bytes, const char **problem) {
   *problem = "there is not enough memory for the weights";
   *file = aligned_alloc(64, expected_bytes + 64);
   if (!*file) return IRKIT_OUT_OF_MEMORY;

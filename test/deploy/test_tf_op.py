@@ -110,6 +110,13 @@ def test_an_imported_model_with_weights_and_derived_sizes(tmp_path):
     assert traced(op, tf.TensorSpec([1, 9, 2])).shape == [1, 5, 4]
 
 
+def test_the_script_that_made_a_model_is_not_overwritten(tmp_path, capsys):
+    (tmp_path / "model.py").write_text("import keras\n")
+    export("positives", tmp_path, "--emit=tf-op")
+    assert (tmp_path / "model.py").read_text() == "import keras\n"
+    assert "warning: kept" in capsys.readouterr().err
+
+
 def test_every_kind_of_element_passes(tmp_path):
     op = load("odd_names", tmp_path, "odd_names")
     results = op(

@@ -33,7 +33,7 @@ def problem_of(tmp_path_factory):
         #define IRKIT_NO_HEAP
         {support_text("weights_file.h")}
         const char *problem(const void *file, size_t bytes) {{
-          return problem_of_weights(file, bytes, {len(SAMPLE)}, "{FINGERPRINT.decode()}");
+          return problem_of_file(file, bytes, {len(SAMPLE)}, "{FINGERPRINT.decode()}");
         }}""")
     shell(f"cc {STRICT} -fPIC -shared reader.c -o reader.so", folder)
     reader = ctypes.CDLL(folder / "reader.so").problem
