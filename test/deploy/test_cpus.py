@@ -53,7 +53,9 @@ def test_the_neon_product_multiplies_and_adds_in_registers(tmp_path, need):
     loop = busiest_loop(shell(f"{ARM_COMPILER} -O2 -S model.c -o -", tmp_path), "fmla")
     updates = [line for line in loop if re.match(r"fmla\tv\d+\.4s", line)]
     assert len({line.split()[1] for line in updates}) >= 16  # two pipes, and a latency to hide
-    assert [line for line in loop if re.match(r"st|mov\tv|fmul|fadd|.*\[sp", line)] == []
+    assert [line for line in loop if re.match(r"st|fmul|fadd|.*\[sp", line)] == []
+    # An unrolled loop may rename a few sums, but a copy for each update would halve its speed.
+    assert sum(line.startswith("mov\tv") for line in loop) <= len(updates) // 8
 
 
 def test_512_bit_schedules_are_right_on_any_host(tmp_path):
