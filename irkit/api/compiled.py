@@ -52,11 +52,12 @@ class Compiled:
 
     def profile(self, *arguments: Any, seconds: float = 1.0) -> Profile:
         """Call repeatedly, and tell where the time goes. Needs `Options(profile=True)`."""
-        return measure(lambda: self.runner(arguments), self._native_functions, seconds)
+        return measure(lambda: self.runner(arguments), self.natives, seconds)
 
-    def _native_functions(self) -> list[NativeFunction]:
+    def natives(self) -> list[NativeFunction]:
+        """The machine code for the CPU that has been built for this function so far."""
         if isinstance(self.runner, Wrapper):
-            return [each for inner in self.runner.inner() for each in inner._native_functions()]
+            return [each for inner in self.runner.inner() for each in inner.natives()]
         return [self.runner] if isinstance(self.runner, NativeFunction) else []
 
     def __repr__(self) -> str:

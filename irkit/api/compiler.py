@@ -93,6 +93,8 @@ def checked_options(target: str, options: Options | None) -> Options:
     if not isinstance(options, Options | None):
         raise CompileError(f"options must be an irkit.Options, not a {type(options).__name__}")
     options = options or Options()
+    if options.autotune and target != "cpu":
+        raise CompileError(f"autotune needs the target 'cpu', not '{target}'")
     for plugin in options.plugins:  # first, since the source may use their ops
         load_plugin(plugin)
     return options

@@ -1,9 +1,11 @@
 """Running a target's passes, with the plugins and the dumps that the options ask for."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 from irkit.api.options import Options
+from irkit.api.progress import Advance, progress
 from irkit.ir import CompileError, Op
 from irkit.ir.elements import MAX_INLINE_ELEMENTS
 from irkit.ir.plugins import load_plugin
@@ -19,9 +21,18 @@ def lower(module: Op, passes: Sequence[Pass], options: Options) -> None:
     if options.dump_directory is not None:
         watchers.insert(0, _Dumps(module, options))
     # The built-in passes are tested with the verifier on; here it would double the time.
-    PassManager(passes, verify_each=False, instrumentations=watchers, placements=placements).run(
-        module
-    )
+    manager = PassManager(passes, verify_each=False, placements=placements)
+    with progress("lowering", len(manager.passes)) as advance:
+        manager.instrumentations = [*watchers, _Steps(advance)]
+        manager.run(module)
+
+
+class _Steps(Instrumentation):
+    def __init__(self, advance: Advance) -> None:
+        self._advance, self._count = advance, itertools.count()
+
+    def before(self, pass_: Pass, root: Op) -> None:
+        self._advance(next(self._count), pass_.name)
 
 
 class _Dumps(Instrumentation):

@@ -1,8 +1,10 @@
 """The flags of `irkit.compile`."""
 
+import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from irkit.ir import CompileError
 from irkit.rewrite import Instrumentation
@@ -30,6 +32,15 @@ class Options:
     winograd: bool = True
     """Convolve with constant float32 filters by Winograd's algorithm, where that is faster."""
 
+    schedules: str | os.PathLike[str] | None = None
+    """A file of schedules to use for the CPU kernels that it has some for."""
+
+    autotune: float = 0
+    """For how many seconds to search for faster schedules first. They are added to `schedules`."""
+
+    samples: Sequence[Any] = field(default=(), repr=False, compare=False)
+    """The arguments to tune with. By default they are random, and their shapes must be static."""
+
     plugins: Sequence[str | os.PathLike[str]] = ()
     """Python files, modules or entry points to load. Their passes take their `PLACEMENTS`."""
 
@@ -50,3 +61,7 @@ class Options:
             raise CompileError(f"plugins must be a list, but is {self.plugins!r}")
         if type(self.threads) is not int or self.threads < 0:
             raise CompileError(f"threads must be a count, or 0 for all, but is {self.threads!r}")
+        if not isinstance(self.autotune, int | float) or not 0 <= self.autotune < math.inf:
+            raise CompileError(f"autotune must be a number of seconds, but is {self.autotune!r}")
+        if self.autotune and not self.schedules:
+            raise CompileError("autotune needs schedules, the file in which to keep what it finds")

@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from irkit.codegen.c.timers import TimedKernel
 from irkit.ir import CompileError
 from irkit.runtime import NativeFunction
 from irkit.runtime.limits import Limits, limits_of
+
+Natives: TypeAlias = Callable[[], Sequence[NativeFunction]]
+"""Gives the machine code that a call may run."""
 
 _MIN_CALLS = 5  # for a median that one disturbed call cannot move
 _SHOWN_NODE_CHARACTERS = 60
@@ -78,12 +82,16 @@ def _row(kernel: KernelProfile) -> str:
     return f"{kernel.calls:6g} {flops:>8} {traffic:>7} {limit:>12}  {names}"
 
 
-def measure(
-    call: Callable[[], object], functions: Callable[[], Sequence[NativeFunction]], seconds: float
-) -> Profile:
-    """Profile `call`, which runs some of `functions`. Its first run may be what compiles them."""
-    call()
-    timers = [pair for function in functions() for pair in function.timers.items()]
+@dataclass(frozen=True)
+class Times:
+    seconds: float  # of a whole call
+    kernels: list[tuple[TimedKernel, float, float]]  # each that ran, its calls, and their seconds
+
+
+def kernel_times(call: Callable[[], object], natives: Natives, seconds: float) -> Times:
+    """The medians over calls that go on for about `seconds`."""
+    call()  # which may be what compiles the functions
+    timers = [pair for function in natives() for pair in function.timers.items()]
     if not timers:
         raise CompileError(
             "there is nothing to profile: that needs the target 'cpu', Options(profile=True) "
@@ -96,20 +104,25 @@ def measure(
         call()
         times.append(time.perf_counter() - start)
         totals.append([(timer.calls, timer.nanoseconds) for _, timer in timers])
-    medians = np.median(np.diff(totals, axis=0), axis=0).tolist()
-    used = [(k, n, spent) for (k, _), (n, spent) in zip(timers, medians, strict=True) if n]
-    limits = limits_of(functions()[0].source.target)
-    all_weights = int(sum(calls * (kernel.weight_bytes or 0) for kernel, calls, _ in used))
-    all_weights = min(
-        all_weights, sum(w.nbytes for function in functions() for w in function.weights)
-    )
-    kernels = [_judged(*each, limits, all_weights) for each in used]
+    medians = zip(timers, np.median(np.diff(totals, axis=0), axis=0).tolist(), strict=True)
+    kernels = [(k, calls, max(spent, 1) / 1e9) for (k, _), (calls, spent) in medians if calls]
+    return Times(statistics.median(times), kernels)
+
+
+def measure(call: Callable[[], object], natives: Natives, seconds: float) -> Profile:
+    times = kernel_times(call, natives, seconds)
+    limits = limits_of(natives()[0].source.target)
+    weights_read = sum(calls * (kernel.weight_bytes or 0) for kernel, calls, _ in times.kernels)
+    weights_held = sum(weight.nbytes for function in natives() for weight in function.weights)
+    kernels = [
+        _judged(*each, limits, int(min(weights_read, weights_held))) for each in times.kernels
+    ]
     kernels.sort(key=lambda kernel: -kernel.seconds)
-    return Profile(statistics.median(times), tuple(kernels), limits.operations_per_second)
+    return Profile(times.seconds, tuple(kernels), limits.operations_per_second)
 
 
 def _judged(
-    kernel: TimedKernel, calls: float, nanoseconds: float, limits: Limits, all_weights: int
+    kernel: TimedKernel, calls: float, seconds: float, limits: Limits, all_weights: int
 ) -> KernelProfile:
     """Data is fresh from the kernel before. A weight was last read before all the others."""
     operations = bytes = arithmetic_seconds = memory_seconds = None
@@ -120,6 +133,5 @@ def _judged(
         bytes = calls * (data + weights)
         memory_seconds = calls * data / limits.bytes_per_second(data)
         memory_seconds += calls * weights / limits.bytes_per_second(all_weights)
-    seconds = max(nanoseconds, 1) / 1e9
     limit = arithmetic_seconds, memory_seconds
     return KernelProfile(kernel.name, kernel.nodes, calls, seconds, operations, bytes, *limit)

@@ -23,8 +23,8 @@ from irkit.runtime.library import MachineCode, reload_library
 
 Record: TypeAlias = dict[str, Any]
 
-# These name files of the machine that saves, and do not affect the results.
-_LOCAL_OPTIONS = ("dump_directory", "schedules")
+# These belong to the process that saves, and do not affect the results.
+_LOCAL_OPTIONS = ("dump_directory", "instrumentations", "schedules", "autotune", "samples")
 
 
 class Unsavable(Exception):

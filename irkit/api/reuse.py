@@ -26,14 +26,16 @@ _CHUNK_BYTES = 2**18  # stays in the L2 cache between being read and being hashe
 
 def key_for(model: object, options: Options) -> str | None:
     """The key of a model, given something whose `repr` stands for it. None if it has none."""
-    if not options.cache or options.dump_directory is not None or options.instrumentations:
+    is_watched = options.dump_directory is not None or options.instrumentations
+    if not options.cache or options.autotune or is_watched:
         return None
+    schedules = digest_of_files([Path(options.schedules)] if options.schedules else [])
     code = [_version_of(name) for name in sorted({"irkit", *_extensions()})]
-    if None in code:
+    if None in code or schedules is None:
         return None
     flags = replace(options, plugins=[os.fspath(plugin) for plugin in options.plugins])
     machine = PLATFORM, host_target(), sorted(host_features()), Compiler.find().identity
-    return cache_key(model, flags, code, machine)
+    return cache_key(model, flags, schedules, code, machine)
 
 
 def find(key: str | None) -> Compiled | None:

@@ -62,9 +62,13 @@ def _parse(path: Path) -> Op:
     return module
 
 
-def _entry_function(module: Op, wanted: str | None) -> str:
+def public_functions(module: Op) -> list[str]:
     functions = (op for op in module.children() if isinstance(op, func.Func))
-    names = [op.sym_name for op in functions if op.is_public and op.body.blocks]
+    return [op.sym_name for op in functions if op.is_public and op.body.blocks]
+
+
+def _entry_function(module: Op, wanted: str | None) -> str:
+    names = public_functions(module)
     if not names:
         raise CompileError("the module has no public function", module.location)
     if wanted is None and len(names) == 1:

@@ -1,7 +1,8 @@
 """What `irkit.compile` does with a module, for each target."""
 
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from irkit.api import reuse
@@ -9,6 +10,8 @@ from irkit.api.compiled import Compiled
 from irkit.api.cuda import for_cuda, for_cuda_emulator
 from irkit.api.lowering import dump, lower
 from irkit.api.options import Options
+from irkit.api.progress import progress
+from irkit.api.sources import public_functions
 from irkit.codegen import CSource, emit_c, signature_of
 from irkit.codegen.summaries import summarize
 from irkit.dialects import func
@@ -18,17 +21,32 @@ from irkit.ir.symbols import symbols_of
 from irkit.runtime import Arguments, NativeFunction
 from irkit.runtime.memory import Array
 
+# The C compiler takes about a second over this many characters.
+_LONG_SOURCE = 150_000
 
-def lower_to_c(module: Op, options: Options) -> CSource:
-    """Lower the module in place, and print it with its weights apart."""
+
+def lower_to_c(module: Op, options: Options, entry: str | None = None) -> CSource:
+    """Lower the module in place, and print it with its weights apart.
+
+    Tuning times the function `entry`, or else each public one.
+    """
     from irkit.passes.pipelines import LowerToC
 
+    if options.autotune:
+        from irkit.api.autotune import autotune
+
+        names = [entry] if entry else public_functions(module)
+        for name in names:
+            autotune(
+                module, name, replace(options, autotune=options.autotune / len(names)), for_cpu
+            )
     pipeline = LowerToC(
         cpu=options.cpu,
         threads=options.threads,
         fast_math=options.fast_math,
         fold_scales=options.fold_scales,
         winograd=options.winograd,
+        schedules=os.fspath(options.schedules or ""),
     )
     lower(module, [pipeline], options)
     source = emit_c(module, embed_weights=False)
@@ -40,9 +58,10 @@ def for_cpu(module: Op, entry: str, options: Options) -> Compiled:
     key = reuse.key_for((digest(module), entry), options) if options.cache else None
     if compiled := reuse.find(key):
         return compiled
-    source = lower_to_c(module, options)
+    source = lower_to_c(module, options, entry)
     symbol = next(symbol for symbol, each in source.entry_points.items() if each.name == entry)
-    native = NativeFunction(source, symbol)
+    with progress("compiling C", 1, is_long=len(source.text) > _LONG_SOURCE):
+        native = NativeFunction(source, symbol)
     compiled = Compiled(native.signature, native, source.text)
     reuse.keep(key, compiled)
     return compiled

@@ -1,6 +1,8 @@
 """The flags that `irkit-run` and `irkit-compile` share: which model, and how to compile it."""
 
+import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from irkit.api import Options
@@ -22,6 +24,16 @@ def add_compile_flags(flags: Flags) -> None:
     flags.switch("--fast-math", "allow rewrites that change NaNs, infinities and rounding")
     flags.switch("--fold-scales", "fold constant scales into weights; default: true", default=True)
     flags.switch("--winograd", "allow Winograd's convolution; default: true", default=True)
+    flags.add_argument("--schedules", metavar="FILE", help="use what --autotune has found")
+    flags.add_argument(
+        "--autotune",
+        nargs="?",
+        type=float,
+        const=60,
+        default=0,
+        metavar="SECONDS",
+        help="first search for faster schedules, and add them to that file; default: 60",
+    )
     flags.add_argument("--dump-directory", metavar="DIR", help="leave each stage's IR and the C")
     add_report_flags(flags)
     add_plugin_flags(flags)
@@ -42,7 +54,15 @@ def options_of(flags: Namespace, reports: Reports) -> Options:
         fast_math=flags.fast_math,
         fold_scales=flags.fold_scales,
         winograd=flags.winograd,
+        schedules=flags.schedules or (_default_schedules(flags.model) if flags.autotune else None),
+        autotune=flags.autotune,
         plugins=flags.plugins,
         dump_directory=flags.dump_directory,
         instrumentations=reports.instrumentations,
     )
+
+
+def _default_schedules(model: str) -> str:
+    path = f"{Path(model).absolute().stem}.schedules.json"
+    print(f"note: to use the schedules again, pass --schedules={path}", file=sys.stderr)
+    return path

@@ -12,13 +12,13 @@ import numpy as np
 
 import irkit
 from irkit.api.comparison import median_seconds
+from irkit.api.samples import random_argument
 from irkit.api.sources import is_ir
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_output
 from irkit.cli.reports import Reports, reporting
 from irkit.codegen import Parameter
-from irkit.ir.elements import dtype_of
 from irkit.runtime.memory import Array
 from irkit.testing import Report
 
@@ -56,8 +56,8 @@ def _run(flags: Namespace) -> int:
 
 def _compile_and_call(flags: Namespace, reports: Reports) -> int:
     selection = selection_of(flags)
-    options = replace(options_of(flags, reports), profile=flags.profile)
     given = [_load(path) for path in flags.input or ()]
+    options = replace(options_of(flags, reports), profile=flags.profile, samples=given)
     if given and selection["shapes"] is None and not is_ir(flags.model):
         selection["shapes"] = [array.shape for array in given]
     compiled = irkit.compile(
@@ -69,7 +69,8 @@ def _compile_and_call(flags: Namespace, reports: Reports) -> int:
         counts = f"{len(flags.output)} files, but there are {len(outputs)} results"
         raise irkit.CompileError(f"--output names {counts}")
     rng = np.random.default_rng(abs(flags.seed))
-    inputs = given or [_random(parameter, rng) for parameter in compiled.inputs]
+    remedy = "give --input or --tf-input-shapes"
+    inputs = given or [random_argument(parameter, rng, remedy) for parameter in compiled.inputs]
     results = _results(compiled, inputs, written)
     _report(outputs, results, flags.output)
     is_right, timed = True, dict[str, Callable[..., Any]](irkit=compiled)
@@ -91,16 +92,6 @@ def _load(path: str) -> Array:
             return np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise irkit.CompileError(f"'{path}' is not a .npy file of numbers: {error}") from None
-
-
-def _random(parameter: Parameter, rng: np.random.Generator) -> Array:
-    if parameter.shape is None or None in parameter.shape:
-        hint = "give --input or --tf-input-shapes"
-        raise irkit.CompileError(f"'{parameter.name}' is {parameter}, of unknown size; {hint}")
-    dtype, shape = dtype_of(parameter.element), [size or 0 for size in parameter.shape]
-    # An integer is often an index, and 0 and 1 are the likeliest to be in range.
-    values = rng.integers(0, 2, shape) if dtype.kind in "biu" else rng.standard_normal(shape)
-    return np.asarray(values, dtype)
 
 
 def _results(

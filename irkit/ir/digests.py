@@ -1,6 +1,6 @@
 """A hash of a module that is the same in every process, and quick however large its weights."""
 
-from xxhash import xxh3_128, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from irkit.ir.core import Op
 from irkit.ir.elements import Blob
@@ -10,6 +10,11 @@ from irkit.ir.interning import Interned
 
 def digest(root: Op) -> str:
     """Covers what `fingerprint` does, the contents of resources, and the names of graph nodes."""
+    return digest_of((fingerprint(root), [op.location.nodes for op in root.walk()]))
+
+
+def digest_of(data: object) -> str:
+    """Of types, attributes and anything with a faithful `repr`, alone or in tuples and sets."""
     spellings: dict[object, str] = {}
 
     def spelled(item: object) -> str:
@@ -31,6 +36,4 @@ def digest(root: Op) -> str:
             return "" if item.data is None else xxh3_128_hexdigest(item.data)  # type: ignore[arg-type]
         return xxh3_128_hexdigest(f"{type(item).__name__}{spelled(item.fields)}".encode())
 
-    total = xxh3_128(spelled(fingerprint(root)).encode())
-    total.update(ascii([op.location.nodes for op in root.walk()]).encode())
-    return total.hexdigest()
+    return xxh3_128_hexdigest(spelled(data).encode())

@@ -46,6 +46,7 @@ _MODULES = {
     "convert-convolutions-to-winograd": "winograd.convert",
     "set-target": "schedule.set_target",
     "select-schedule": "schedule.select",
+    "apply-schedules": "schedule.apply",
     "pack-constants": "schedule.pack_constants",
     "pack-operands": "schedule.pack_operands",
     "gpu-narrow-indices": "gpu.narrow_indices",

@@ -49,15 +49,14 @@ _KERNELS = (
     "decompose-pad-and-concat",
 )
 
-_CPU_OPTIONS = {"linalg-fuse-siblings": {"reductions": True}, "form-kernels": {"chains": True}}
+_CPU_OPTIONS: dict[str, dict[str, object]] = {
+    "linalg-fuse-siblings": {"reductions": True},
+    "form-kernels": {"chains": True},
+}
 
-_SCHEDULE = (
-    "linalg-widen-rows",
-    "linalg-split-reduction",
-    "select-schedule",
-    "pack-constants",
-    "pack-operands",
-)
+_SCHEDULE = ("linalg-widen-rows", "linalg-split-reduction", "select-schedule")
+
+_PACKING = ("pack-constants", "pack-operands")
 
 _TILES = ("linalg-tile", "linalg-vectorize")
 
@@ -129,15 +128,18 @@ class LowerToC(Pipeline):
     fast_math: bool = False  # allow rewrites that change how results are rounded
     fold_scales: bool = True  # multiply constant scales into constant weights
     winograd: bool = True  # convolve with constant filters by Winograd's algorithm, where it pays
+    schedules: str = ""  # a file that `--autotune` has written
 
     def passes(self) -> Sequence[Pass]:
         names = [*_to_linalg(self.fold_scales), *_FUSION, "linalg-split-gates", *_KERNELS]
         names += ["convert-convolutions-to-winograd"] * self.winograd
-        names += [*_SCHEDULE, *_TILES, "one-shot-bufferize", *_LOOPS, *_math(self.fast_math)]
+        names += [*_SCHEDULE, *["apply-schedules"] * bool(self.schedules)]
+        names += [*_PACKING, *_TILES, "one-shot-bufferize", *_LOOPS, *_math(self.fast_math)]
         names += ["alternate-buffers", "plan-memory", *_TIDYING, "interleave-vector-chains"]
+        options = _CPU_OPTIONS | {"apply-schedules": dict[str, object](file=self.schedules)}
         return [
             SetTarget(self.cpu, self.threads),
-            *(passes[name](**_CPU_OPTIONS.get(name, {})) for name in names),
+            *(passes[name](**options.get(name, {})) for name in names),
         ]
 
 

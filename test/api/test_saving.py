@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,3 +145,18 @@ def test_other_files_are_refused(path, contents, message):
         path.write_bytes(contents)
     with pytest.raises(irkit.CompileError, match=message):
         irkit.load(path)
+
+
+def test_files_of_version_1_still_open():
+    """These were saved from `small_models`, less their machine code. Never make them anew."""
+
+    def load(name):
+        return irkit.load(Path(__file__).with_name("saved") / f"1-{name}.irkit")
+
+    rows = np.tile(X, (512, 1))
+    np.testing.assert_array_equal(load("dense")(rows), rows @ WEIGHTS)
+    np.testing.assert_array_equal(load("interpreted")(X), X @ WEIGHTS)
+    np.testing.assert_array_equal(load("sum")(X, 1), X.sum(1))
+    assert load("counter")([10, 10], ONES).tolist() == [11, 112]
+    with pytest.raises(irkit.ExecutionError, match="at node 'div'"):
+        load("counter")(ONES, [0, 0])
