@@ -14,7 +14,7 @@ from irkit.codegen import CSource
 from irkit.codegen.cuda import CudaSource
 from irkit.deploy import Files, Model
 from irkit.deploy.model import check_name
-from irkit.deploy.tf_module import op_name
+from irkit.deploy.tf_module import check_keys, op_name
 from irkit.deploy.tf_op import tensorflow_op
 from irkit.dialects import func
 from irkit.ir import CompileError, Op
@@ -72,6 +72,8 @@ def compile_tensorflow_op(
         chosen: dict[str, Any] = {"signature": gradient, "tags": selection.get("tags")}
         options = replace(options, dump_directory=None, instrumentations=())
         backward = compile_ahead(source, f"{name}_gradient", options, embed_weights=True, **chosen)
+        if not sources.is_ir(source):
+            check_keys(model, backward)
     return tensorflow_op(model, backward, header_folder(), framework_library())
 
 

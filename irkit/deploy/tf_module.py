@@ -37,18 +37,47 @@ def {model.name}({", ".join([*names, "name=None"])}):
 
 def _registration(model: Model, gradient: Model) -> str:
     sources, results = _differentiable(model.inputs), _differentiable(model.outputs)
-    _check("take", gradient.inputs, [*model.inputs, *(model.outputs[i] for i in results)])
-    _check("return", gradient.outputs, [model.inputs[i] for i in sources])
+    taken = _in_order_of(model.inputs, gradient.inputs)
+    _check("take", taken, [*model.inputs, *(model.outputs[i] for i in results)])
+    returned = _in_order_of([model.inputs[i] for i in sources], gradient.outputs)
+    _check("return", returned, [model.inputs[i] for i in sources])
+    source_of = dict(zip(returned, sources, strict=True))
     return f'''
 
 @_tf.RegisterGradient("{op_name(model.name)}")
 def _gradient(op, *given):
     incoming = [_tf.zeros_like(op.outputs[i]) if given[i] is None else given[i] for i in {results}]
-    names = {[array.identifier for array in gradient.inputs]}
+    names = {[array.identifier for array in taken]}
     found = _library.{op_name(gradient.name)}(**dict(zip(names, [*op.inputs, *incoming])))
-    outgoing = dict(zip({sources}, {"[found]" if len(sources) == 1 else "found"}))
+    outgoing = dict(zip({[source_of[array] for array in gradient.outputs]}, {"[found]" if len(sources) == 1 else "found"}))
     return [outgoing.get(i) for i in range({len(model.inputs)})]
 '''
+
+
+def _names(arrays: Sequence[Array]) -> list[str]:
+    return [array.parameter.name for array in arrays]
+
+
+def _in_order_of(originals: Sequence[Array], arrays: Sequence[Array]) -> list[Array]:
+    """If the arrays have all the names of the originals, those come first. The rest keep order."""
+    names = _names(originals)
+    if not set(names) <= set(_names(arrays)):
+        return list(arrays)
+    ranks = {name: rank for rank, name in enumerate(names)}
+    return sorted(arrays, key=lambda array: ranks.get(array.parameter.name, len(names)))
+
+
+def check_keys(model: Model, gradient: Model) -> None:
+    """A signature lists its keys alphabetically, so only they can tell which array is which."""
+    sources = [model.inputs[i] for i in _differentiable(model.inputs)]
+    sides = [("inputs", model.inputs, gradient.inputs)]
+    sides += [("outputs", tuple(sources), gradient.outputs)] * (len(sources) > 1)
+    for side, wanted, found in sides:
+        if not set(_names(wanted)) <= set(_names(found)):
+            problem = (
+                f"the gradient's {side} must have the keys {_names(wanted)} of the op's inputs"
+            )
+            raise CompileError(f"{problem}, but have {_names(found)}")
 
 
 def _differentiable(arrays: Sequence[Array]) -> list[int]:

@@ -110,6 +110,26 @@ def test_an_imported_model_with_weights_and_derived_sizes(tmp_path):
     assert traced(op, tf.TensorSpec([1, 9, 2])).shape == [1, 5, 4]
 
 
+def test_another_signature_is_the_gradient_and_is_matched_by_keys(tmp_path, capsys):
+    def signature(function, *keys):
+        return tf.function(function, [tf.TensorSpec([], name=key) for key in keys], autograph=False)
+
+    signatures = {
+        "forward": signature(lambda x, w: x * x * w, "x", "w"),
+        "backward": signature(lambda x, w, d: {"x": 2 * x * w * d, "w": x * x * d}, "x", "w", "d"),
+        "unnamed": signature(lambda x, w, d: (2 * x * w * d, x * x * d), "x", "w", "d"),
+    }
+    tf.saved_model.save(tf.Module(), saved := tmp_path / "saved", signatures)
+    flags = "--function=forward", "--tf-input-arrays=x,w"
+    op = load(saved, tmp_path, "scaled_square", *flags, "--gradient=backward")
+    with tf.GradientTape() as tape:
+        tape.watch(given := [tf.constant(3.0), tf.constant(5.0)])
+        scaled = 10 * op(*given)
+    assert [each.numpy() for each in tape.gradient(scaled, given)] == [300, 90]
+    assert main([str(saved), "-o", str(tmp_path), "--emit=tf-op", *flags, "--gradient=unnamed"])
+    assert "the gradient's outputs must have the keys ['x', 'w']" in capsys.readouterr().err
+
+
 def test_the_script_that_made_a_model_is_not_overwritten(tmp_path, capsys):
     (tmp_path / "model.py").write_text("import keras\n")
     export("positives", tmp_path, "--emit=tf-op")
