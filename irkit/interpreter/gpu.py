@@ -87,10 +87,10 @@ def _run_grid(op: host.Launching, kernel: host.Launch | kernels.Func, frame: Fra
     buffers = kernel.body.block.arguments[kernel.first_attribution :]
     split = kernel.workgroup_attributions
     captured = {value: frame[value] for value in op.used_values()}
-    for block_id in _points(grid):
+    for block_id in reversed(_points(grid)):
         shared = _fresh(buffers[:split])
         dynamic = poison([int(frame[op.shared_bytes]) if op.shared_bytes else 0], i8).copy()
-        starts = []
+        starts: list[tuple[Thread, Frame, list[Array]]] = []
         for thread_id in _points(block):
             own = Frame(frame.machine)
             own.update(captured)

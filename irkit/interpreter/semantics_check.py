@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irkit.dialects import func, linalg
+from irkit.dialects import func, linalg, memref
 from irkit.interpreter.arrays import Array, poison
 from irkit.interpreter.entry import run_function
 from irkit.interpreter.samples import sample_arguments
@@ -133,7 +133,7 @@ def _may_reorder(code: Sequence[Op]) -> bool:
     return any(
         op.name.startswith(("math.", "vector.", "complex."))
         or hasattr(op, "expand")
-        or isinstance(op, linalg.Softmax)
+        or isinstance(op, linalg.Softmax | memref.AtomicUpdate)
         or (isinstance(op, linalg.Structured) and op.reduction_loops)
         for symbol in code
         for op in symbol.walk()

@@ -2,6 +2,7 @@
 
 Each thread is a generator that runs until it reaches such an op. When all that take part have
 arrived, the op runs once for them together. Threads that wait for each other in vain are an error.
+Threads and blocks run from the last to the first, which shows up code that relies on their order.
 """
 
 from __future__ import annotations
@@ -79,7 +80,7 @@ def run_block(body: Region, starts: Sequence[tuple[Thread, Frame, list[Array]]])
     waiting: list[tuple[Op, Frame] | None] = [None] * len(starts)
     ready: Sequence[int] = range(len(starts))
     while ready:
-        for number in ready:
+        for number in reversed(ready):
             machine.thread = starts[number][0]
             waiting[number] = next(running[number], None)
         ready = _meet(waiting)

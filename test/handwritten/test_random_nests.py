@@ -75,3 +75,15 @@ def test_the_buffers_end_up_the_same(pipeline):
         changed += print_op(module) != before
         np.testing.assert_array_equal(outcome(module), expected, f"seed {seed}")
     assert changed >= 10
+
+
+def test_only_independent_iterations_get_threads():
+    launches = 0
+    for seed in range(60):
+        module = parse_module(program(seed))
+        expected = outcome(module)
+        passes = "lower-affine,gpu-parallelize-loops,convert-parallel-loops-to-gpu"
+        run_pipeline(module, f"builtin.module({passes})")
+        launches += print_op(module).count("gpu.launch")
+        np.testing.assert_array_equal(outcome(module), expected, f"seed {seed}")
+    assert launches >= 10

@@ -141,7 +141,7 @@ def _outline(launch: Launch, function: func.Func, symbols: dict[str, Op]) -> Non
     module = symbols.get(launch.module or "")
     if not isinstance(module, kernels.Module):
         name = unique_name(launch.module or wanted, symbols)
-        last = function
+        last: Op = function
         while isinstance(last.next, kernels.Module):
             last = last.next
         module = symbols[name] = Builder.after(last).op(kernels.Module, sym_name=name, body=Block())
