@@ -59,17 +59,22 @@ def compile(
     key = _key_of_files(source, request, options) if target == "cpu" else None
     if compiled := reuse.find(key):
         return compiled
-    with collector_paused():
-        delegate = None
-        if fallback and not sources.is_ir(source):
-            from irkit.frontend.fallback import Fallback
 
-            selection["fallback"] = delegate = Fallback(source)
-        module, entry = sources.load(source, signature, **selection)
+    def attempt(delegate: Fallback | None) -> Compiled:
+        module, entry = sources.load(source, signature, **selection, fallback=delegate)
+        compiled = compile_module(module, entry, target, options, delegate, caches=not key)
         if delegate and delegate.tasks:
             message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(delegate.ops)}"
-            warnings.warn(message, stacklevel=2)
-        compiled = compile_module(module, entry, target, options, delegate, caches=not key)
+            warnings.warn(message, stacklevel=4)
+        return compiled
+
+    with collector_paused():
+        if fallback and not sources.is_ir(source):
+            from irkit.frontend.fallback import until_accepted
+
+            compiled = until_accepted(source, attempt)
+        else:
+            compiled = attempt(None)
     # The key is made again because the files may have been written to meanwhile.
     if key and reuse.is_machine_code(compiled) and key == _key_of_files(source, request, options):
         reuse.keep(key, compiled)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,47 @@ from irkit.frontend.graph import Graph, Node, Port
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.model import Model
 from irkit.frontend.protos import array_from
+from irkit.frontend.saved_functions import variable_node
 from irkit.ir import CompileError
 
 _ASSIGNMENTS = ("Assign", "AssignVariableOp")
+_OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 def attach_checkpoint(model: Model, restore_op: str, prefix: Path) -> None:
     """Make the model's variables readable. The files are not opened until one is read."""
+    if restore_op:
+        read, nodes = _reader(prefix), model.graph.needed([Port.parse(restore_op)], ())
+        for variable, key, part in _restored(model, model.graph, nodes, {}, ()):
+            model.values[variable] = functools.partial(read, key, part)
+
+
+def attach_objects(model: Model, count: int, prefix: Path) -> None:
+    """The same for variables that are known by their numbers among a SavedModel's objects."""
+    from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
+
+    read = _reader(prefix)
+
+    @functools.cache
+    def keys() -> dict[int, str]:
+        objects = TrackableObjectGraph.FromString(read(_OBJECTS, "").tobytes()).nodes
+        return {
+            n: each.attributes[0].checkpoint_key
+            for n, each in enumerate(objects)
+            if each.attributes
+        }
+
+    def value(number: int) -> NDArray[Any]:
+        if number not in keys():
+            raise CompileError(f"the checkpoint {prefix} has no value for this variable")
+        return read(keys()[number], "")
+
+    for number in range(count):
+        if variable_node(number) in model.graph.nodes:
+            model.values[variable_node(number)] = functools.partial(value, number)
+
+
+def _reader(prefix: Path) -> Callable[[str, str], NDArray[Any]]:
     reader = functools.cache(lambda: load_tensorflow().train.load_checkpoint(str(prefix)))
 
     def read(key: str, part: str) -> NDArray[Any]:
@@ -31,10 +65,7 @@ def attach_checkpoint(model: Model, restore_op: str, prefix: Path) -> None:
             raise CompileError(f"cannot read '{key}' from checkpoint {prefix}: {reason}") from None
         return whole[_box(part)] if part else whole
 
-    if restore_op:
-        nodes = model.graph.needed([Port.parse(restore_op)], ())
-        for variable, key, part in _restored(model, model.graph, nodes, {}, ()):
-            model.values[variable] = functools.partial(read, key, part)
+    return read
 
 
 def _restored(

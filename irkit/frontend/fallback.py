@@ -8,10 +8,10 @@ around in its place, and every node that takes or gives such a tensor is a callb
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,14 @@ from irkit.dialects.tf.sizes import constant_array
 from irkit.frontend.graph import Node
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.model import PLACEHOLDERS, VARIABLES, Model
+from irkit.frontend.nodes import is_supported
 from irkit.frontend.protos import Shape, element_type, op_definition, shape_from, tensor_type
-from irkit.ir import DYNAMIC, Builder, TensorType, Type, Value
+from irkit.ir import DYNAMIC, Builder, CompileError, TensorType, Type, Value
 from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import MAX_INLINE_ELEMENTS, dtype_of
 from irkit.ir.types import IntegerType, element_of
+
+T = TypeVar("T")
 
 TICKET = TensorType((), IntegerType(64, "u"))
 
@@ -59,11 +62,35 @@ def is_opaque(dtype: Any) -> bool:
     return load_tensorflow().as_dtype(dtype).name in ("string", "resource", "variant")
 
 
-def computes_with_strings(node: Node) -> bool:
+def _computes_with_strings(node: Node) -> bool:
     """Whether a node that irkit could lower for numbers does more than pass a ticket on."""
     if node.op in ("Assert", "Identity", "IdentityN", *PLACEHOLDERS, *VARIABLES):
         return False
     return load_tensorflow().string.as_datatype_enum in (*node.dtypes, *node.input_dtypes)
+
+
+def _kind_of(node: Node) -> Hashable:
+    """Nodes with one op and equal attributes, types among them, are refused alike."""
+    attributes = sorted(
+        (k, v.SerializeToString()) for k, v in node.proto.attr.items() if k[0] != "_"
+    )
+    return node.op, *attributes
+
+
+def until_accepted(source: Any, attempt: Callable[[Fallback], T]) -> T:
+    """Import and compile, each time leaving to TensorFlow also what the last time was refused.
+
+    If that does not help, as when the graph is wrong, the first error stands.
+    """
+    fallback, errors = Fallback(source), []
+    while True:
+        try:
+            return attempt(fallback)
+        except CompileError as error:
+            errors.append(error)
+            if (refused := fallback.refusals_after(error)) == fallback.refused:
+                raise errors[0] from None
+            fallback = Fallback(source, refused)
 
 
 @dataclass
@@ -79,7 +106,9 @@ class Fallback:
     """The nodes that TensorFlow runs for one compiled model."""
 
     source: Any  # kept alive, since the Python functions of its `py_function` ops die with it
+    refused: set[Hashable] = field(default_factory=set)  # the kinds of node that lowering refused
     tasks: list[_Task] = field(default_factory=list)
+    _lowered: dict[str, list[Node]] = field(default_factory=dict)  # the other nodes, by name
 
     @property
     def ops(self) -> list[str]:
@@ -92,6 +121,24 @@ class Fallback:
             return False
         takes_references = any(a.is_ref for a in (*definition.input_arg, *definition.output_arg))
         return not takes_references and (model.is_trusted or bool(_HARMLESS.fullmatch(op)))
+
+    def takes(self, node: Node) -> bool:
+        """Whether to run a node that is neither control flow, nor an op on a variable or a list."""
+        if not is_supported(node.op) or _computes_with_strings(node):
+            return True
+        if self.refused and _kind_of(node) in self.refused:
+            return True
+        self._lowered.setdefault(node.name, []).append(node)
+        return False
+
+    def refusals_after(self, error: CompileError) -> set[Hashable]:
+        """Those so far, and the kinds of the nodes that an error names. All of these are pure."""
+        blamed = (
+            n for name in error.diagnostic.location.nodes for n in self._lowered.get(name, ())
+        )
+        return self.refused | {
+            _kind_of(node) for node in blamed if node.inputs and not node.definition.is_stateful
+        }
 
     def capture(self, b: Builder, node: Node, tensor: Any) -> Sequence[Value]:
         """A ticket for a tensor that a function captured."""

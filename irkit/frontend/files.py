@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from irkit.frontend.checkpoints import attach_checkpoint
+from irkit.frontend.checkpoints import attach_checkpoint, attach_objects
 from irkit.frontend.graph import Port
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.locating import graph_file, meta_graph_prefix, saved_model_prefix
 from irkit.frontend.model import Endpoint, Model, Signature
 from irkit.frontend.protos import Proto, shape_from
+from irkit.frontend.saved_functions import add_signatures
 from irkit.ir import CompileError
 from irkit.ir.location import FileLocation
 
@@ -93,18 +94,22 @@ def _tagged(meta_graphs: Proto, tags: Collection[str] | None) -> Proto:
 
 
 def _read_meta_graph(meta: Proto, checkpoint: Path | None) -> Model:
-    model = Model.of(meta.graph_def)
-    for name, signature in sorted(meta.signature_def.items()):
-        if not name.startswith("__"):  # those only set the model up
-            model.signatures[name] = Signature(
-                _endpoints(signature.inputs), _endpoints(signature.outputs)
-            )
-    if meta.HasField("object_graph_def") and not model.signatures:
+    signatures = {
+        name: Signature(_endpoints(signature.inputs), _endpoints(signature.outputs))
+        for name, signature in sorted(meta.signature_def.items())
+        if not name.startswith("__")  # those only set the model up
+    }
+    has_only_functions = meta.HasField("object_graph_def") and not signatures
+    if has_only_functions and not (signatures := add_signatures(meta)):
         raise CompileError(
-            "the SavedModel has no signatures; save it with `signatures=`, or load it and give "
-            "one of its concrete functions"
+            "the SavedModel has no signatures, and no traced function that uses only variables "
+            "and constants; save it with `signatures=`"
         )
-    if checkpoint:
+    model = Model.of(meta.graph_def)
+    model.signatures = signatures
+    if checkpoint and has_only_functions:
+        attach_objects(model, len(meta.object_graph_def.nodes), checkpoint)
+    elif checkpoint:
         attach_checkpoint(model, meta.saver_def.restore_op_name, checkpoint)
     return model
 

@@ -10,11 +10,12 @@ from irkit.dialects import conventions, func
 from irkit.dialects.builtin import Module
 from irkit.frontend import variables
 from irkit.frontend.control_flow import convert_control_flow, is_control_flow
-from irkit.frontend.fallback import Fallback, computes_with_strings
+from irkit.frontend.fallback import Fallback
 from irkit.frontend.frames import functionalized
 from irkit.frontend.graph import Graph, Node, Port
 from irkit.frontend.lists import convert_list_or_frame_op, is_list_or_frame_op
 from irkit.frontend.model import Endpoint, Model, Signature
+from irkit.frontend.mutable_lists import MutableLists, is_mutable_list_op
 from irkit.frontend.nodes import convert_node, is_supported
 from irkit.frontend.protos import Shape, element_type, tensor_type
 from irkit.frontend.signatures import choose_signature
@@ -71,8 +72,8 @@ def unsupported_ops(model: Model, signature: Signature) -> dict[str, str]:
 
 
 def is_importable(op: str) -> bool:
-    tests = is_supported, is_control_flow, is_list_or_frame_op, variables.is_variable_op
-    return any(test(op) for test in tests)
+    tests = is_supported, is_control_flow, is_list_or_frame_op, is_mutable_list_op
+    return any(test(op) for test in tests) or variables.is_variable_op(op)
 
 
 def _ports(endpoints: Sequence[Endpoint]) -> list[Port]:
@@ -89,11 +90,13 @@ class _Importer:
         self.symbols = {"main"}
         self.active: list[str] = []
         self.writes_variables = False
+        self.mutable_lists = MutableLists(model.graph, ())
 
     def run(self, signature: Signature) -> Module:
         nodes = self.model.graph.needed(_ports(signature.outputs), _ports(signature.inputs))
         ops = {node.op for node in self.model.with_callees(nodes)}
         self.writes_variables = any(map(variables.writes_variable, ops))
+        self.mutable_lists = MutableLists(self.model.graph, nodes)
         for output in signature.outputs if self.fallback else ():
             self._endpoint_type(output)  # a ticket would pass for a number
         types = list(map(self._endpoint_type, signature.inputs))
@@ -140,6 +143,8 @@ class _Importer:
             return self._call(b, name, operands)
         if is_control_flow(node.op):
             return convert_control_flow(b, self.model, node, operands, self._call)
+        if self.mutable_lists.has(node):
+            return self.mutable_lists.convert(b, node, operands, is_nested=bool(self.active))
         if (results := convert_list_or_frame_op(b, node, operands)) is not None:
             return results
         if self.fallback and not self.active and node.name in self.model.opaque_captures:
@@ -148,7 +153,9 @@ class _Importer:
             return [variables.import_saved(b, self.model, node, self.writes_variables)]
         if variables.is_variable_op(node.op):
             return variables.convert_variable_op(b, node, operands)
-        if self.fallback and (not is_supported(node.op) or computes_with_strings(node)):
+        if is_mutable_list_op(node.op):
+            raise node.error(f"{node.op} is not supported inside a function")
+        if self.fallback and self.fallback.takes(node):
             return self.fallback.convert(b, self.model, node, operands)
         return convert_node(b, node, operands)
 

@@ -69,12 +69,23 @@ def _on_variants(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[
 
 def _array_op(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
     if node.op == "TensorArrayV3":
-        extends = node.attribute("dynamic_size").b
-        shape = _element_shape(b, node)
-        return [b.value(lists.TensorListReserve, shape, *operands, dynamic_size=extends)] * 2
+        return [new_array(b, node, *operands)] * 2
     _, *given, flow = operands
     if flow.type is not HANDLE:
         raise node.error("the flow of this TensorArray does not come from its other ops")
+    action = node.op.removeprefix("TensorArray").removesuffix("V3")
+    return apply_array_op(b, node, action, flow, given)
+
+
+def new_array(b: Builder, node: Node, size: Value) -> Value:
+    extends = node.attribute("dynamic_size").b
+    return b.value(lists.TensorListReserve, _element_shape(b, node), size, dynamic_size=extends)
+
+
+def apply_array_op(
+    b: Builder, node: Node, action: str, array: Value, given: Sequence[Value]
+) -> Sequence[Value]:
+    """The new list if the action changes it, and else what the node reads from it."""
 
     def build(cls: type[tf.TFOp], *inputs: Value) -> Sequence[Value]:
         types: list[Type] = [UnrankedTensorType(element_type(dtype)) for dtype in node.dtypes]
@@ -85,20 +96,20 @@ def _array_op(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Val
         op.refine_types()
         return op.results
 
-    match node.op.removeprefix("TensorArray").removesuffix("V3"):
+    match action:
         case "Read":
-            return build(lists.TensorListGetItem, flow, *given, _element_shape(b, node))
+            return build(lists.TensorListGetItem, array, *given, _element_shape(b, node))
         case "Write":
-            return build(lists.TensorListSetItem, flow, *given)
+            return build(lists.TensorListSetItem, array, *given)
         case "Scatter":
-            return build(lists.TensorListScatterIntoExistingList, flow, *given[::-1])
+            return build(lists.TensorListScatterIntoExistingList, array, *given[::-1])
         case "Gather":
-            return build(lists.TensorListGather, flow, *given, _element_shape(b, node))
+            return build(lists.TensorListGather, array, *given, _element_shape(b, node))
         case "Concat":
-            return build(lists.TensorListConcat, flow)
+            return build(lists.TensorListConcat, array)
         case "Split":
             return build(lists.TensorListSplit, given[0], _element_shape(b, node), given[1])
-    return build(lists.TensorListLength, flow)
+    return build(lists.TensorListLength, array)
 
 
 def _element_shape(b: Builder, node: Node) -> Value:

@@ -31,13 +31,19 @@ def read_function(function: Any) -> Model:
             model.opaque_captures[placeholder.op.name] = captured
         for content in contents_of(captured):
             model.variable_shapes[placeholder.op.name] = shape_from(content.shape)
-    keys = function.structured_outputs
-    is_keyed = isinstance(keys, dict) and len(keys) == len(function.outputs)
+    keys, outputs = function.structured_outputs, outputs_of(function)
+    is_keyed = isinstance(keys, dict) and len(keys) == len(outputs)
     model.signatures[DEFAULT_SIGNATURE] = Signature(
         _endpoints(function.inputs[:count]),
-        _endpoints(function.outputs, sorted(keys) if is_keyed else ()),
+        _endpoints(outputs, sorted(keys) if is_keyed else ()),
     )
     return model
+
+
+def outputs_of(function: Any) -> Sequence[Any]:
+    """Taking a gradient adds outputs to a function's graph, but not to its type."""
+    count = len(function.function_type.flat_outputs)
+    return list(function.outputs[:count])
 
 
 def _endpoints(tensors: Sequence[Any], keys: Sequence[object] = ()) -> list[Endpoint]:

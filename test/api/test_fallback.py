@@ -129,3 +129,23 @@ def test_a_function_with_fallback_says_why_it_does_not_pickle():
     function = traced(lambda x: tf.strings.to_number(tf.strings.as_string(x)), X)
     with pytest.raises(irkit.CompileError, match="TensorFlow runs some of its ops"):
         pickle.dumps(compiled(function, "interpreter"))
+
+
+def test_ops_whose_types_or_attributes_are_refused():
+    def function(x):
+        fitted = [tf.linalg.lstsq(x, y, fast=False) for y in (x * x, x + 1)]
+        return tf.linalg.lstsq(x, x * x), *fitted
+
+    with pytest.raises(irkit.CompileError, match="fast"):
+        irkit.compile(traced(function, X))
+    with pytest.warns(UserWarning, match="cannot lower: MatrixSolveLs$"):
+        model = irkit.compile(traced(function, X), fallback=True)
+    for got, want in zip(model(X), function(tf.constant(X)), strict=True):
+        assert_matches(got, want)
+
+
+def test_a_wrong_graph_keeps_its_error():
+    function = tf.function(lambda x: x @ X).get_concrete_function(tf.TensorSpec([None, None]))
+    with pytest.raises(irkit.CompileError, match="MatMul") as caught:
+        irkit.compile(function, shapes=[(2, 2)], fallback=True)
+    assert "TensorFlow" not in str(caught.value)

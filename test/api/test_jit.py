@@ -253,6 +253,21 @@ def test_gradients_through_loops_custom_gradients_and_captured_tensors():
     assert_same(gradients(irkit.jit(function, autograph=False)), gradients(function))
 
 
+def test_the_gradient_of_a_variable_that_the_graph_has_used_before():
+    scale = tf.Variable(2.0)
+    apply = jit(lambda x: x * scale)
+
+    @tf.function(autograph=False)
+    def step(x):
+        scale.assign_add(1.0)
+        with tf.GradientTape() as tape:
+            y = apply(x)
+        return tape.gradient(y, scale)
+
+    assert_same(step(X), tf.reduce_sum(X))
+    assert_matches(irkit.compile(apply.get_concrete_function(X), target="interpreter")(X), X * 3)
+
+
 def test_forward_mode():
     with tf.autodiff.ForwardAccumulator(X, tf.ones(3)) as accumulator:
         y = jit(lambda x: x * x)(X)

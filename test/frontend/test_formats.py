@@ -204,3 +204,19 @@ def test_tensorflow_is_missing():
         "frontend.import_tensorflow(b'')"
     )
     assert "pip install 'irkit[tf]'" in done.stderr
+
+
+def test_a_saved_model_with_functions_but_no_signatures(tmp_path):
+    model, table = tf.Module(), tf.range(200.0)
+    model.inner = tf.Module()
+    model.inner.weights, model.count = tf.Variable(W), tf.Variable(0)
+    model.inner.apply = tf.function(lambda x: {"b": x @ model.inner.weights, "a": x + table[7]})
+    model.tick = tf.function(lambda step: model.count.assign_add(step))
+    expected = [model.inner.apply(x) for x in (X, X[:1])]
+    model.tick(tf.constant(5))
+    tf.saved_model.save(model, str(tmp_path), signatures={})
+    with pytest.raises(irkit.CompileError, match=r"choose one of .*inner\.apply:1"):
+        irkit.compile(tmp_path)
+    assert_matches(_run(tmp_path, 2, signature="tick"), np.int32(7))
+    assert_matches(_run(tmp_path, X, signature="inner.apply", outputs=["b"]), expected[0]["b"])
+    assert_matches(_run(tmp_path, X[:1], signature="inner.apply:1")[0], expected[1]["a"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from irkit.api.tensorflow.errors import for_both
 from irkit.api.tensorflow.streams import Stream, expose_streams
 from irkit.dialects import conventions, func
 from irkit.dialects.tf.state.variables import handle_type
-from irkit.frontend.fallback import TICKET, Fallback, is_opaque, tickets
+from irkit.frontend.fallback import TICKET, Fallback, is_opaque, tickets, until_accepted
 from irkit.frontend.graph import Node, Port
 from irkit.frontend.importer import import_model
 from irkit.frontend.live import variable_spec
@@ -79,9 +80,10 @@ class Program:
             for side in (fed, fetched)
         )
         self._result_count = len(fetched)
+        attempt = partial(self._compile, model, Signature(fed, fetched), settings)
         with collector_paused():
-            self._compiled = self._compile(
-                model, Signature(fed, fetched), settings, Fallback(model)
+            self._compiled = (
+                until_accepted(model, attempt) if settings.fallback else attempt(Fallback(model))
             )
         self._needs_tensorflow = bool(self.left_to_tensorflow or self._ticketed_inputs)
         if ops := sorted({node.op for node in self.left_to_tensorflow} - {"Placeholder"}):

@@ -24,7 +24,13 @@ from irkit.api.tensorflow.program import Program, Settings
 from irkit.api.tensorflow.streams import Counters, Stream
 from irkit.api.tensorflow.variables import read_variables
 from irkit.frontend.fallback import is_opaque
-from irkit.frontend.live import merge_variables, order_uses, read_function, variable_spec
+from irkit.frontend.live import (
+    merge_variables,
+    order_uses,
+    outputs_of,
+    read_function,
+    variable_spec,
+)
 
 _STATE = tf.TensorSpec([3], tf.int64)
 
@@ -41,8 +47,7 @@ class PureFunction:
     def __init__(self, concrete: Any, aliases: Mapping[int, int], settings: Settings) -> None:
         self._concrete, self._aliases, self._settings = concrete, aliases, settings
         inputs = concrete.graph.inputs
-        # A gradient adds outputs to the graph, which the function's type does not have.
-        self._outputs = concrete.graph.outputs[: len(concrete.function_type.flat_outputs)]
+        self._outputs = outputs_of(concrete)
         self._specs = {i: spec for i, x in enumerate(inputs) if (spec := variable_spec(x))}
         unfed = {*aliases, *_constant_positions(concrete)}
         self._fed = [position for position in range(len(inputs)) if position not in unfed]

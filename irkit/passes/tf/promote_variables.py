@@ -69,7 +69,8 @@ def uses_state(root: Op) -> bool:
 def _promote(function: func.Func) -> None:
     _decompose(function)
     passed = _pass_by_value(function)
-    variables = [op for op in _gather_handles(function) if op.resource not in passed]
+    handles = _gather_handles(function)
+    variables = [op for op in handles if op.resource not in passed and not op.is_local]
     block, written = function.body.block, set(_written(function))
     contents = {op.resource: _start(function, op, op.resource in written) for op in variables}
     contents |= passed
@@ -169,6 +170,8 @@ def _thread(block: Block, contents: Contents) -> None:
     for op in block:
         b = Builder.before(op)
         match op:
+            case ReadVariableOp() if op.resource not in contents:
+                raise op.error("reads a local variable that has not been assigned")
             case ReadVariableOp():
                 op.replace_with([fitted(b, contents[op.resource], op.value.type)])
             case AssignVariableOp():
@@ -188,6 +191,8 @@ def _thread(block: Block, contents: Contents) -> None:
 def _carry(op: ControlFlow, contents: Contents) -> None:
     """Let a branch or loop pass on the variables that it writes, in place of any handles."""
     written, is_loop = _written(op), isinstance(op, WhileRegion)
+    if not all(handle in contents for handle in written):
+        raise op.error("writes a local variable that has not been assigned before it")
     types = list(map(content_of, written))
     for block in op.blocks:
         inner = dict(contents)

@@ -14,6 +14,7 @@ from irkit.dialects.tf.shapes import Shape
 from irkit.dialects.tf.sizes import Invalid, Sizes, Unknown, shape_of, unknown
 from irkit.dialects.tf.terms import Term
 from irkit.dialects.tf.types import LOWERED_ELEMENTS, Bools, Integers, Numbers
+from irkit.dialects.tf.variants import VARIANT
 from irkit.ir import (
     DYNAMIC,
     Attr,
@@ -49,7 +50,7 @@ def is_handle(type: Type) -> bool:
 def content_type(handle: Type) -> TensorType | None:
     """The type of the variable's value, if the type of the handle says it."""
     match = _CONTENT.fullmatch(str(element_of(handle)))
-    elements = {str(element): element for element in LOWERED_ELEMENTS}
+    elements = {str(element): element for element in (*LOWERED_ELEMENTS, VARIANT)}
     if not match or match["element"] not in elements:
         return None
     sizes = (DYNAMIC if size == "?" else int(size) for size in match["sizes"].split("x")[:-1])
@@ -76,6 +77,7 @@ class VarHandleOp(TFOp):
         kinds.instance_of("a constant tensor", ElementsAttr), key="irkit.initial_value"
     )
     is_unseeded = Attr(kinds.FLAG, False, key="irkit.unseeded")  # it may start with any bits
+    is_local = Attr(kinds.FLAG, False, key="irkit.local")  # each call assigns it before any use
     resource = Result(Handle)
 
     def verify(self) -> None:

@@ -23,3 +23,12 @@ func.func @other_shape(%x: tensor<3xf32>) {
   "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource<tensor<2xf32>>>, tensor<3xf32>) -> ()
   return
 }
+
+// -----
+
+func.func @local() -> tensor<f32> {
+  %v = "tf.VarHandleOp"() {irkit.local} : () -> tensor<!tf_type.resource<tensor<f32>>>
+  // expected-error @below {{reads a local variable that has not been assigned}}
+  %y = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
+  return %y : tensor<f32>
+}
