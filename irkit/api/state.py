@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -30,6 +30,13 @@ class Variable:
         return noise.reshape(self.value.shape)
 
 
+@runtime_checkable
+class _StateKeeper(Protocol):
+    """Code for a device, which may have a better place for the state than our memory."""
+
+    def keep_state(self, values: Sequence[Array]) -> Signature | None: ...
+
+
 def compile_with_state(module: Op, entry: str, build: Callable[[Op], Compiled]) -> Compiled:
     """Compile a function whose state is in its arguments and results, and hide those."""
     from irkit.passes.general.inline import Inline
@@ -43,7 +50,13 @@ def compile_with_state(module: Op, entry: str, build: Callable[[Op], Compiled]) 
     attributes = [each.as_dict() for each in function.arg_attrs]
     variables = [_variable(each) for each in attributes if conventions.STATE in each]
     compiled = build(module)
-    return Stateful(compiled, variables).as_compiled() if variables else compiled
+    if not variables:
+        return compiled
+    if isinstance(compiled.runner, _StateKeeper):
+        first = [variable.first_value() for variable in variables]
+        if signature := compiled.runner.keep_state(first):
+            return Compiled(signature, compiled.runner, compiled.source)
+    return Stateful(compiled, variables).as_compiled()
 
 
 def _variable(attributes: Mapping[str, Attribute]) -> Variable:

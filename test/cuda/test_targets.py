@@ -1,5 +1,7 @@
 """The targets `cuda` and `cuda-emulator`, through `irkit.compile` and `irkit-run`."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from cuda_code import nvcc_or_skip
@@ -16,6 +18,15 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {{
   %scale = "tf.Const"() {{value = dense<[{}, 1.0]> : tensor<2xf32>}} : () -> tensor<2xf32>
   %y = "tf.Mul"(%x, %scale) : (tensor<?xf32>, tensor<2xf32>) -> tensor<?xf32> loc("scale")
   return %y : tensor<?xf32>
+}}"""
+
+TOTAL = """
+func.func @main(%x: tensor<{0}xi32>, %old: tensor<2xi32> {{irkit.state = dense<0> : tensor<2xi32>}})
+    -> (tensor<{0}xi32>, tensor<2xi32>, tensor<2xi32>) {{
+  %six = "tf.Const"() {{value = dense<6> : tensor<i32>}} : () -> tensor<i32>
+  %part = "tf.FloorDiv"(%six, %x) : (tensor<i32>, tensor<{0}xi32>) -> tensor<{0}xi32>
+  %new = "tf.AddV2"(%old, %part) : (tensor<2xi32>, tensor<{0}xi32>) -> tensor<2xi32>
+  return %part, %new, %new : tensor<{0}xi32>, tensor<2xi32>, tensor<2xi32>
 }}"""
 
 DRIVER = """
@@ -62,6 +73,20 @@ def test_irkit_run_checks_the_emulator_against_the_interpreter(tmp_path, monkeyp
     assert run.main(["model.mlir", *flags, "--input", "x.npy"]) == 0
     assert "[10.  7.]" in capsys.readouterr().out
     assert "-arch=sm_90" in (tmp_path / "dump" / "model.cu").read_text()
+
+
+@pytest.mark.parametrize("size", ["2", "?"])
+def test_state_stays_on_the_device_and_survives_a_failure(size):
+    model = irkit.compile(parse_module(TOTAL.format(size), "total"), target="cuda-emulator")
+    library, total = model.runner.library, np.zeros(2, np.int32)
+    assert [model([1, 2])[1].tolist() for _ in range(3)] == [[6, 3], [12, 6], [18, 9]]
+    with pytest.raises(irkit.ExecutionError, match="division by zero"):
+        model([1, 0])
+    assert time_on_device(model, [1, 1]) > 0
+    assert model([6, 6])[1].tolist() == [19, 10]
+    values = (ctypes.c_void_p * 1)(total.ctypes.data)
+    assert library.irkit_run_main_read_state(values, ctypes.byref(model.runner.context)) == 0
+    assert total.tolist() == [19, 10]
 
 
 def test_state_and_fallback():

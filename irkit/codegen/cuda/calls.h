@@ -39,7 +39,8 @@ static inline void close_device(irkit_context *context) {
   if (!context->device) return;
   DeviceState &device = state(context);
   while (device.blocks) free_block(context, &device.blocks);
-  for (void *memory : {(void *)device.weights, (void *)device.arena, (void *)device.failure})
+  for (char *memory : {device.weights, device.arena, (char *)device.failure, device.variables[0],
+                       device.variables[1]})
     if (memory) succeeds(context, cudaFree(memory));
   if (device.stream) succeeds(context, cudaStreamDestroy(device.stream));
   free(context->device);
@@ -75,14 +76,14 @@ static inline i64 tensor_bytes(const Parameter &parameter, const irkit_tensor &t
   return array_bytes(parameter.element_bytes, tensor.sizes, tensor.rank);
 }
 
-static inline bool matches(const Parameter &parameter, const irkit_tensor &tensor) {
+static inline bool matches(const Parameter &parameter, const irkit_tensor &tensor, bool is_kept) {
   if (tensor.rank != (i64)parameter.sizes.size()) return false;
   if (parameter.passing == RETURNED) return true;
   const i64 *given = tensor.sizes;
   for (i64 size : parameter.sizes)
     if (*given++ != size && size >= 0) return false;
   const i64 bytes = tensor_bytes(parameter, tensor);
-  return bytes == 0 || (bytes > 0 && tensor.data);
+  return bytes == 0 || (bytes > 0 && (tensor.data || is_kept));
 }
 
 /* One call's descriptors, numbered as its parameters are. */
@@ -91,11 +92,15 @@ struct Call {
   const irkit_tensor *inputs;
   irkit_tensor *outputs;
   irkit_context *context;
+  size_t state_count = 0; /* so many of the last inputs and outputs are kept on the device */
 
   size_t count() const { return entry.parameters.size(); }
   const Parameter &parameter(size_t k) const { return entry.parameters.begin()[k]; }
   const irkit_tensor &tensor(size_t k) const {
     return k < entry.input_count ? inputs[k] : outputs[k - entry.input_count];
+  }
+  bool is_kept(size_t k) const {
+    return k + state_count >= (k < entry.input_count ? entry.input_count : count());
   }
 };
 
@@ -103,7 +108,7 @@ static inline bool begin_call(const Call &call) {
   irkit_context *context = call.context;
   context->error = {IRKIT_OK, NULL, NULL};
   for (size_t k = 0; k < call.count(); k++)
-    if (!matches(call.parameter(k), call.tensor(k)))
+    if (!matches(call.parameter(k), call.tensor(k), call.is_kept(k)))
       return record_failure(context, IRKIT_BAD_ARGUMENT, call.parameter(k).complaint, NULL);
   if (!context->device && !open_device(call.entry.program, context)) {
     close_device(context);
@@ -121,7 +126,7 @@ static inline irkit_tensor *upload(const Call &call) {
   for (size_t k = 0; staged && k < call.count(); k++) {
     const Passing passing = call.parameter(k).passing;
     const irkit_tensor &given = staged[k] = call.tensor(k);
-    if (passing == SCALAR || passing == RETURNED) continue;
+    if (passing == SCALAR || passing == RETURNED || call.is_kept(k)) continue;
     const i64 bytes = tensor_bytes(call.parameter(k), given);
     void *memory = take_block(context, bytes, false);
     if (!memory) return NULL;
@@ -135,7 +140,7 @@ static inline irkit_tensor *upload(const Call &call) {
 static inline bool download(const Call &call, const irkit_tensor *staged) {
   for (size_t k = 0; k < call.count(); k++) {
     const Passing passing = call.parameter(k).passing;
-    if (passing == SCALAR || passing == READ) continue;
+    if (passing == SCALAR || passing == READ || call.is_kept(k)) continue;
     const i64 bytes = tensor_bytes(call.parameter(k), staged[k]);
     if (passing == RETURNED &&
         !(call.outputs[k - call.entry.input_count].data = take_block(call.context, bytes, true)))

@@ -44,6 +44,18 @@ extern "C" void {name}_release(irkit_context *context) {{ close_device(context);
 
 extern "C" const size_t {name}_workspace_bytes = 0; /* the arena is on the device */"""
 
+_STATE_EXPORTS = """
+/* Like {name}, but the state stays on the device. An input for it may have null data. */
+extern "C" irkit_status {name}_step(
+    {descriptors}) {{
+  return run_step({{{entry}, inputs, outputs, context, {count}}});
+}}
+
+/* Copies what the last step has left into a host array for each variable. */
+extern "C" irkit_status {name}_read_state(void *const *values, irkit_context *context) {{
+  return read_variables({{{entry}, NULL, NULL, context, {count}}}, values);
+}}"""
+
 
 def emit_constant(name: str, contents: ElementsAttr) -> str:
     initializer = as_string(contents.array.tobytes())
@@ -86,8 +98,23 @@ def emit_entry_point(unit: CudaUnit, function: func.Func, signature: Signature) 
             name=name, descriptors=_DESCRIPTORS, call=f"{{{entry}, inputs, outputs, context}}"
         ),
     ]
+    if count := _keepable_state(function, signature):
+        unit.definitions.include("variables.h")
+        lines += [
+            _STATE_EXPORTS.format(name=name, descriptors=_DESCRIPTORS, entry=entry, count=count)
+        ]
     lines += _initial_state(name, function) if unit.embeds_weights else ()
     return "\n".join(lines)
+
+
+def _keepable_state(function: func.Func, signature: Signature) -> int:
+    """The number of its variables, if each is an array whose size never changes."""
+    marks = function.argument_attributes
+    types = [each.type for each in function.arguments if conventions.STATE in marks(each.index)]
+    pairs = zip(signature.inputs[::-1][: len(types)], signature.outputs[::-1], strict=False)
+    is_steady = all(old.shape == new.shape and not old.is_written for old, new in pairs)
+    are_static = all(isinstance(type, MemRefType) and type.is_static for type in types)
+    return len(types) if is_steady and are_static else 0
 
 
 def _table(rows: Iterable[str]) -> str:

@@ -3,10 +3,12 @@
 import ctypes
 import weakref
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from irkit.codegen import Signature
 from irkit.codegen.cuda import CudaSource
 from irkit.ir.elements import dtype_of
 from irkit.runtime.arguments import Arguments
@@ -21,12 +23,14 @@ class DeviceFunction:
 
     def __init__(self, source: CudaSource, symbol: str, library: ctypes.CDLL) -> None:
         self.signature = signature = source.entry_points[symbol]
-        self.library = library
+        self.library, self._symbol = library, symbol
         self._run, self._time = library[symbol], library[f"{symbol}_time"]
+        self._first_state: Sequence[Array] = ()
+        self._has_stepped = False
         self._weights = [np.ascontiguousarray(weight.array) for weight in source.weights]
         table = (ctypes.c_void_p * len(self._weights))(*map(address_of, self._weights))
-        self._callbacks, self._context = Callbacks(), Context(table)
-        self._context.callback = Callback(self._callbacks)
+        self._callbacks, self.context = Callbacks(), Context(table)
+        self.context.callback = Callback(self._callbacks)
         self._inputs, self._outputs = descriptors(signature.inputs), descriptors(signature.outputs)
         self._arguments, self._lock = Arguments(signature), Lock()
         self._pools = {
@@ -36,12 +40,30 @@ class DeviceFunction:
         }
         # Not at exit, when a daemon thread may still be in a call.
         release = library[f"{symbol}_release"]
-        weakref.finalize(self, release, ctypes.byref(self._context)).atexit = False
+        weakref.finalize(self, release, ctypes.byref(self.context)).atexit = False
+
+    def keep_state(self, values: Sequence[Array]) -> Signature | None:
+        """From now on the last arguments and results stay on the device, if the code allows it.
+
+        They start as `values`. Gives the signature without them.
+        """
+        if not (step := getattr(self.library, f"{self._symbol}_step", None)):
+            return None
+        whole, count = self.signature, len(values)
+        variables = Arguments(replace(whole, inputs=whole.inputs[-count:]))
+        self._run, self._first_state = step, variables.as_arrays(values)
+        self.signature = replace(
+            whole, inputs=whole.inputs[:-count], outputs=whole.outputs[:-count]
+        )
+        self._arguments = Arguments(self.signature)
+        return self.signature
 
     def __call__(self, arguments: Sequence[Any]) -> list[Array]:
         arrays = self._arguments.as_arrays(arguments)
         with self._lock:
-            results = self._call(self._run, arrays)
+            state = () if self._has_stepped else self._first_state
+            results = self._call(self._run, [*arrays, *state], len(self.signature.outputs))
+            self._has_stepped = True
             for position, output in enumerate(self.signature.outputs):
                 if output.is_allocated:
                     results[position] = self._copy_of_result(position, dtype_of(output.element))
@@ -52,22 +74,30 @@ class DeviceFunction:
         """The seconds that so many calls take on the device's clock, with their data there."""
         arrays, milliseconds = self._arguments.as_arrays(arguments), ctypes.c_float()
         with self._lock:
-            self._call(self._time, arrays, ctypes.c_int64(calls), ctypes.byref(milliseconds))
+            clock = ctypes.c_int64(calls), ctypes.byref(milliseconds)
+            self._call(self._time, [*arrays, *self._first_state], len(self._outputs), *clock)
         return milliseconds.value / 1000
 
     def _call(
-        self, entry_point: Callable[..., int], arrays: Sequence[Array], *others: object
+        self,
+        entry_point: Callable[..., int],
+        arrays: Sequence[Array],
+        outputs: int,
+        *others: object,
     ) -> dict[int, Array]:
-        """Gives the results whose sizes are static, by position."""
-        for tensor, array in zip(self._inputs, arrays, strict=True):
+        """Gives those of the first `outputs` results whose sizes are static, by position."""
+        for position in range(len(arrays), len(self._inputs)):
+            self._inputs[position].data = None  # state that is on the device already
+        for tensor, array in zip(self._inputs, arrays, strict=False):
             tensor.data = address_of(array)
             for axis, size in enumerate(array.shape):
                 tensor.sizes[axis] = size
         results = {}
         for position, pool in self._pools.items():
-            results[position], self._outputs[position].data = pool.take()
-        if entry_point(self._inputs, self._outputs, ctypes.byref(self._context), *others):
-            raise_failure(self._context, self._callbacks)
+            if position < outputs:
+                results[position], self._outputs[position].data = pool.take()
+        if entry_point(self._inputs, self._outputs, ctypes.byref(self.context), *others):
+            raise_failure(self.context, self._callbacks)
         return results
 
     def _copy_of_result(self, position: int, dtype: np.dtype[Any]) -> Array:
