@@ -44,7 +44,7 @@ def run_together(cases):
 @pytest.mark.parametrize(
     ("tiles", "factor", "total"),
     [
-        (choices.REGISTER_TILES, "f32", "f32"),
+        ((*choices.REGISTER_TILES, choices.WINDOW_TILE), "f32", "f32"),
         (choices.DOUBLE_TILES, "f64", "f64"),
         (choices.TENSOR_CORE_TILES, "f16", "f32"),
     ],

@@ -28,6 +28,8 @@ REGISTER_TILES = (
     Product((16, 128, 16), (4, 4)),
     Product((32, 32, 16), (4, 4)),
 )
+# Each step through a window divides its depth into loops anew, so it takes half as many steps.
+WINDOW_TILE = Product((128, 128, 16), (8, 8))
 DOUBLE_TILES = Product((64, 64, 8), (4, 4)), Product((32, 32, 8), (4, 4))
 TENSOR_CORE_TILES = (
     TensorCores((128, 128, 32), (64, 32)),
@@ -75,7 +77,9 @@ def choose(op: linalg.Structured, gpu: Gpu) -> Choice:
 def _tiles_for(matrices: Matrices, gpu: Gpu) -> tuple[Product, ...]:
     if gpu.has_nvgpu and matrices.factor_type in HALVES and matrices.total_type is f32:
         return TENSOR_CORE_TILES
-    return DOUBLE_TILES if matrices.total_type is f64 else REGISTER_TILES
+    if matrices.total_type is f64:
+        return DOUBLE_TILES
+    return (WINDOW_TILE, *REGISTER_TILES[1:]) if len(matrices.depth) > 1 else REGISTER_TILES
 
 
 def _tiled(matrices: Matrices, schedule: Product) -> Choice:
