@@ -41,7 +41,7 @@ def _registration(model: Model, gradient: Model) -> str:
     _check("take", taken, [*model.inputs, *(model.outputs[i] for i in results)])
     returned = _in_order_of([model.inputs[i] for i in sources], gradient.outputs)
     _check("return", returned, [model.inputs[i] for i in sources])
-    source_of = dict(zip(returned, sources, strict=True))
+    destinations = [sources[returned.index(array)] for array in gradient.outputs]
     return f'''
 
 @_tf.RegisterGradient("{op_name(model.name)}")
@@ -49,7 +49,7 @@ def _gradient(op, *given):
     incoming = [_tf.zeros_like(op.outputs[i]) if given[i] is None else given[i] for i in {results}]
     names = {[array.identifier for array in taken]}
     found = _library.{op_name(gradient.name)}(**dict(zip(names, [*op.inputs, *incoming])))
-    outgoing = dict(zip({[source_of[array] for array in gradient.outputs]}, {"[found]" if len(sources) == 1 else "found"}))
+    outgoing = dict(zip({destinations}, {"[found]" if len(sources) == 1 else "found"}))
     return [outgoing.get(i) for i in range({len(model.inputs)})]
 '''
 
