@@ -52,6 +52,7 @@ _KERNELS = (
 _CPU_OPTIONS: dict[str, dict[str, object]] = {
     "linalg-fuse-siblings": {"reductions": True},
     "form-kernels": {"chains": True},
+    "decompose-pad-and-concat": {"bands": True},
 }
 
 _SCHEDULE = ("linalg-widen-rows", "linalg-split-reduction", "select-schedule")

@@ -3,7 +3,7 @@
 from irkit.dialects import math
 from irkit.dialects.tf.base import FLOAT, tf_op
 from irkit.dialects.tf.elementwise import FloatUnary, Unary
-from irkit.dialects.tf.expressions import Scalar, exp, select
+from irkit.dialects.tf.expressions import Scalar, exp, maximum, minimum, select
 from irkit.ir import Attr
 
 SELU_SCALE = 1.0507009873554805
@@ -15,7 +15,7 @@ class Relu(Unary):
     """`max(x, 0)`."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return select(x < 0, 0, x)
+        return maximum(x, 0)
 
 
 @tf_op
@@ -23,7 +23,7 @@ class Relu6(Unary):
     """`x`, limited to the range from 0 to 6."""
 
     def apply(self, x: Scalar) -> Scalar:
-        return select(x > 6, 6, select(x < 0, 0, x))
+        return minimum(maximum(x, 0), 6)
 
 
 @tf_op

@@ -19,10 +19,13 @@ from irkit.dialects import affine, linalg, shapes, tensor
 from irkit.dialects.reshaping import cast
 from irkit.dialects.views import Slice
 from irkit.ir import AffineMap, Builder, Expr, Op, Value
+from irkit.passes.kernels.bands import band_ending_in
+from irkit.passes.kernels.grouping import groups_in
+from irkit.passes.linalg.padded_tiles import borders
+from irkit.passes.target import target_of
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
 
 
-@pattern(tensor.Pad)
 def decompose_pad(op: tensor.Pad, rewriter: Rewriter) -> Value:
     source, value = op.source, op.padding_value
     low, high = affine.mixed(op.static_low, op.low), affine.mixed(op.static_high, op.high)
@@ -33,7 +36,7 @@ def decompose_pad(op: tensor.Pad, rewriter: Rewriter) -> Value:
     outer = [sum(extents) for extents in zip(low, inner, high, strict=True)]
     padded = tensor.empty(rewriter, outer, source.shaped_type.element)
     if value:
-        for border in _borders(low, inner, outer):
+        for border in borders(low, inner, outer):
             filled = linalg.fill(rewriter, value, tensor.extract_slice(rewriter, padded, border))
             padded = tensor.insert_slice(rewriter, filled, padded, border)
     else:
@@ -57,17 +60,6 @@ def _merge_unpadded_tail(
         (*sizes[:last], sizes[last] * tail) for sizes in (shape, op.static_low, op.static_high)
     )
     return tensor.reshape(b, op.source, merged), low, high
-
-
-def _borders(low: Sequence[Expr], inner: Sequence[Expr], outer: Sequence[Expr]) -> list[Slice]:
-    """Boxes that cover what is outside the inner box, and do not overlap."""
-    borders = []
-    for axis in range(len(outer)):
-        end = low[axis] + inner[axis]
-        for start, size in ((0, low[axis]), (end, outer[axis] - end)):
-            offsets = [*low[:axis], start, *[0] * len(outer[axis + 1 :])]
-            borders.append(Slice.of(offsets, [*inner[:axis], size, *outer[axis + 1 :]]))
-    return [border for border in borders if 0 not in border.sizes]
 
 
 def _generate(b: Builder, op: tensor.Pad, blank: Value) -> Value:
@@ -113,9 +105,23 @@ def _can_write_anywhere(producer: linalg.Generic, b: Builder) -> bool:
     return is_private and bool(producer.outputs[0].defined_by(tensor.Empty))
 
 
+def _pads_of_bands(root: Op) -> set[tensor.Pad]:
+    blocks = dict.fromkeys(op.parent for op in root.walk(tensor.Pad) if op.parent)
+    groups, target = (group for block in blocks for group in groups_in(block)), target_of(root)
+    return {band.pad for group in groups if (band := band_ending_in(group, target)) and band.pad}
+
+
 @register_pass("decompose-pad-and-concat")
 class DecomposePadAndConcat(Pass):
     """Turn `tensor.pad` and `tensor.concat` into linalg ops that write slices of one tensor."""
 
+    bands: bool = False  # leave the pads that a CPU makes one band at a time, within their users
+
     def run(self, root: Op) -> None:
-        apply_once(root, [decompose_pad, decompose_concat])
+        kept = _pads_of_bands(root) if self.bands else set()
+
+        @pattern(tensor.Pad)
+        def decompose_others(op: tensor.Pad, rewriter: Rewriter) -> Value | None:
+            return None if op in kept else decompose_pad(op, rewriter)
+
+        apply_once(root, [decompose_others, decompose_concat])

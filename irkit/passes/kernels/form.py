@@ -22,6 +22,7 @@ from irkit.ir import Block, Builder, Op, ShapedType, Value
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.location import KEEP_NODE_NAMES, fused
 from irkit.ir.symbols import symbols_of, unique_name
+from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import can_be_kernel, group_ending_in, private_producer
 from irkit.passes.linalg.extents import extents_assumed
@@ -138,4 +139,6 @@ class FormKernels(Pass):
         if not isinstance(last, linalg.Structured):
             return [last]
         group = group_ending_in(last)
+        if self.chains and (band := band_ending_in(group, target_of(last))):
+            return band.ops
         return [*(chain_ending_in(group, target_of(last)) if self.chains else group).ops]

@@ -8,7 +8,8 @@ from irkit.dialects.views import Slice
 from irkit.ir import AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Value
 from irkit.ir.affine import Nonlinear, as_dim, as_variable, ceildiv, dims_in, is_linear, variable
 from irkit.passes.linalg.extents import extents_of, multiple_of
-from irkit.passes.schedule.attribute import SCHEDULE, schedule_of
+from irkit.passes.linalg.padded_tiles import Overlap, borders, in_vectors
+from irkit.passes.schedule.attribute import SCHEDULE, lanes_of_pad, schedule_of
 
 Spans = dict[int, tuple[Expr, Expr]]
 """The offset and size of a tile along each loop that it does not cover whole."""
@@ -97,16 +98,43 @@ class TileBuilder:
         producer = value.defined_by(Op)
         if isinstance(producer, tensor.Empty):
             return tensor.empty(self.b, box.sizes, value.shaped_type.element)
-        if not isinstance(producer, linalg.Structured):
-            return slice_of(self.b, value, box)
+        if isinstance(producer, tensor.Pad) and (lanes := lanes_of_pad(producer)):
+            return self.padded(producer, box, lanes)
+        return self._pulled_in(value, box) or slice_of(self.b, value, box)
+
+    def _pulled_in(self, value: Value, box: Slice, outputs: Sequence[Value] = ()) -> Value | None:
+        """The tile of the op that makes `value`, if that is to be computed here."""
+        if not (producer := value.defined_by(linalg.Structured)):
+            return None
         schedule, spans = schedule_of(producer), self._spans_for(producer, box)
         is_pulled_in = is_plain_fill(value) or (schedule and schedule.depth)
         if not is_pulled_in or spans is None:
-            return slice_of(self.b, value, box)
-        tile = self.tile(producer, spans)
+            return None
+        if outputs and producer.reads(len(producer.inputs)):
+            outputs = [self._moved(producer.outputs[0], box, outputs[0])]
+        tile = self.tile(producer, spans, outputs)
         if schedule:
             replace(schedule, depth=schedule.depth - 1).attach(tile)
         return tile.results[0]
+
+    def _moved(self, value: Value, box: Slice, dest: Value) -> Value:
+        return self._pulled_in(value, box, [dest]) or linalg.copy(
+            self.b, slice_of(self.b, value, box), dest
+        )
+
+    def padded(self, pad: tensor.Pad, box: Slice, lanes: int) -> Value:
+        """A box of the result of a pad, in a tensor of its own."""
+        b, overlap, value = self.b, Overlap.of(self.b, pad, box), pad.padding_value
+        assert value
+        part, middle = tensor.empty(b, box.sizes, value.type), overlap.in_box
+        for border in borders(middle.offsets, middle.sizes, box.sizes):
+            filled = linalg.fill(b, value, slice_of(b, part, border))
+            self.built.append(in_vectors(filled, lanes))
+            part = tensor.insert_slice(b, filled, part, border)
+        inside = self._moved(pad.source, overlap.in_source, slice_of(b, part, middle))
+        if inside.owner not in self.built:
+            self.built.append(in_vectors(inside, lanes))
+        return tensor.insert_slice(b, inside, part, middle)
 
     def _spans_for(self, producer: linalg.Structured, box: Slice) -> Spans | None:
         """The tile of `producer` that yields `box` of its result, if there is one."""

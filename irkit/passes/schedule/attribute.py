@@ -13,7 +13,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from irkit.dialects import linalg
+from irkit.dialects import linalg, tensor
 from irkit.ir.attributes import from_attribute, to_attribute
 from irkit.ir.diagnostics import suggestion
 
@@ -74,6 +74,22 @@ def schedule_of(op: linalg.Structured) -> Schedule | None:
     except ValueError as problem:
         raise op.error(f"has a bad '{SCHEDULE}': {problem}") from None
     return schedule
+
+
+def schedule_pad(op: tensor.Pad, lanes: int) -> None:
+    """Have each outermost tile of the pad's user make its own part, in vectors of so many lanes."""
+    op.attributes[SCHEDULE] = to_attribute({"depth": 1, "lanes": lanes})
+
+
+def lanes_of_pad(op: tensor.Pad) -> int:
+    """What `schedule_pad` was given, or 0 for a pad that is made whole."""
+    if SCHEDULE not in op.attributes:
+        return 0
+    match from_attribute(op.attributes[SCHEDULE]):
+        case {"depth": 1, "lanes": int(lanes), **others} if lanes > 0 and not others:
+            if op.padding_value:
+                return lanes
+    raise op.error(f"has a bad '{SCHEDULE}': a pad with one value takes 'depth = 1' and 'lanes'")
 
 
 def _checked(entries: Any, record: type[Schedule | Level]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The schedule of a chain of groups: one more level, of blocks, around those of each group."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from irkit.dialects import linalg
@@ -24,13 +25,17 @@ ROW_GRANULE = 8
 
 def put_into_blocks(chain: Chain, target: Target, threads: int) -> None:
     """The groups have been scheduled for one thread. Now the root pulls all into its blocks."""
-    root = chain.groups[0].root
-    fills = [fill for op in chain.ops if (fill := op.outputs[0].defined_by(linalg.Fill))]
-    for op in dict.fromkeys((*chain.ops, *fills)):
+    put_under(_blocks(chain, target, threads), chain.ops)
+
+
+def put_under(level: Level, ops: Sequence[linalg.Structured]) -> None:
+    """Give the first op another outermost level, and pull the others into that too."""
+    fills = [fill for op in ops if (fill := op.outputs[0].defined_by(linalg.Fill))]
+    for op in dict.fromkeys((*ops, *fills)):
         schedule = schedule_of(op)
-        if op is root:
+        if op is ops[0]:
             own = schedule or Schedule()
-            replace(own, levels=(_blocks(chain, target, threads), *own.levels)).attach(op)
+            replace(own, levels=(level, *own.levels)).attach(op)
         elif schedule:
             replace(schedule, depth=schedule.depth + 1).attach(op)
 

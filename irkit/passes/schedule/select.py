@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, Op, remark
+from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import Group, group_ending_in
 from irkit.passes.linalg.extents import extents_assumed
@@ -23,6 +24,7 @@ from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, SCHEDULE, Level, Schedule
+from irkit.passes.schedule.bands import put_into_bands
 from irkit.passes.schedule.chains import ROW_GRANULE, put_into_blocks
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
@@ -148,6 +150,13 @@ class SelectSchedule(Pass):
             chain = chain_ending_in(group, target)
             if reason := why_not_unrollable(op):
                 remark(f"left as plain loops: {reason}", op.location)
+            elif band := band_ending_in(group, target):
+                done.update(band.ops)
+                groups = [group, *filter(None, [band.source])]
+                threads = threads_for([each for link in groups for each in link.ops], target)
+                for link in groups:
+                    _schedule_group(link, target, 1)
+                put_into_bands(band, target, threads)
             elif len(chain.groups) > 1 and not any(SCHEDULE in o.attributes for o in chain.ops):
                 done.update(chain.ops)
                 for link in chain.groups:

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from irkit.dialects import affine, arith, linalg, loop, shapes, tensor
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import ceildiv, dims
 from irkit.ir.types import f32, row_major_strides
-from irkit.passes.linalg.extents import multiple_of, peeled
+from irkit.passes.linalg.extents import extents_of, multiple_of, peeled
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 from irkit.passes.linalg.restructure import Access, generic_over
-from irkit.passes.linalg.tiles import TileBuilder, slice_of
+from irkit.passes.linalg.tiles import TileBuilder, box_of, slice_of
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
 from irkit.passes.schedule.recipes import schedule_elementwise
 from irkit.passes.target import Target
-from irkit.passes.winograd.convolution import Convolution
+from irkit.passes.winograd.convolution import IMAGE, Convolution
 from irkit.passes.winograd.plan import Plan
 from irkit.passes.winograd.transforms import places, transformed
 
@@ -42,7 +43,7 @@ class Task:
         """Returns `output`, which is the task's box of the whole, with the results in it."""
         plan, b = self.plan, self.b
         blank = tensor.empty(b, [plan.tiles, plan.points, self.convolution.channels + SPACING], f32)
-        inputs = _nest(b, plan.box, blank, self._transform_input)
+        inputs = _nest(b, plan.box, blank, partial(self._transform_input, self._image()))
         products = self._multiply(inputs, weights)
 
         def finish(b: Builder, number: Place, output: Value) -> Value:
@@ -62,16 +63,25 @@ class Task:
         strides = row_major_strides(self.plan.box)
         return sum(at * stride for at, stride in zip(number, strides, strict=True))
 
+    def _image(self) -> Value:
+        """The part under the task's results. If the whole is still to be padded, only this is."""
+        b, op, image = self.b, self.convolution.op, self.convolution.image
+        loops = [axis.loop for axis in self.convolution.axes]
+        spans = dict(zip(loops, zip(self.start, self.box.sizes, strict=True), strict=False))
+        box = box_of(b, image, op.maps[IMAGE], spans, extents_of(b, op))
+        if (pad := image.defined_by(tensor.Pad)) and pad.padding_value:
+            return TileBuilder(b).padded(pad, box, self.target.lanes(f32))
+        return slice_of(b, image, box)
+
     def _positions(self, b: Builder, axis: int, number: Expr) -> list[Expr]:
         """Where a tile reads. Past the image any value will do, as its results are dropped."""
-        transform, end = self.plan.transforms[axis], self.ends[axis]
-        first = self.start[axis] + number * transform.tile
-        positions = [first + offset for offset in range(transform.size)]
-        if multiple_of(end) % task_steps(self.plan)[axis] == 0:
+        transform, size = self.plan.transforms[axis], self.box.sizes[axis]
+        positions = [number * transform.tile + offset for offset in range(transform.size)]
+        if size == task_steps(self.plan)[axis]:
             return positions
-        return [affine.minimum(b, at, end + transform.taps - 2) for at in positions]
+        return [affine.minimum(b, at, size + transform.taps - 2) for at in positions]
 
-    def _transform_input(self, b: Builder, number: Place, inputs: Value) -> Value:
+    def _transform_input(self, image: Value, b: Builder, number: Place, inputs: Value) -> Value:
         convolution, row = self.convolution, self._row(number)
         positions = [self._positions(b, axis, at) for axis, at in enumerate(number)]
         matrices = [transform.input for transform in self.plan.transforms]
@@ -81,7 +91,7 @@ class Task:
             for at in places(self.sizes):
                 place = tuple(along[i] for along, i in zip(positions, at, strict=True))
                 indices = convolution.image_indices(place, channel)
-                grid[at] = code.read(convolution.image, indices, lanes)
+                grid[at] = code.read(image, indices, lanes)
             for point, value in enumerate(transformed(code, grid, matrices).values()):
                 inputs = code.write(value, inputs, [row, point, channel], lanes)
             return inputs
