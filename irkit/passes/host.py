@@ -13,8 +13,8 @@ from irkit.passes.target import KIB, TARGETS, Target
 
 # From best to worst, with the features that the C compiler is told it may use for each.
 REQUIRED_FEATURES = {
-    "avx512": {"avx2", "fma", "avx512f", "avx512dq", "avx512bw", "avx512vl"},
-    "avx2": {"avx2", "fma"},
+    "avx512": {"avx2", "fma", "f16c", "avx512f", "avx512dq", "avx512bw", "avx512vl"},
+    "avx2": {"avx2", "fma", "f16c"},
     "neon": {"neon"},
     "generic": set(),
     "plain": set(),

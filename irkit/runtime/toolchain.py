@@ -20,8 +20,8 @@ from irkit.ir import CompileError
 _FLAGS = ("-std=gnu11", "-O2", "-fno-math-errno", "-ffp-contract=off", "-fPIC", "-shared")
 
 ISA_FLAGS = {
-    "avx512": ("-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"),
-    "avx2": ("-mavx2", "-mfma"),
+    "avx512": ("-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", "-mf16c"),
+    "avx2": ("-mavx2", "-mfma", "-mf16c"),
     "neon": (),
     "generic": (),
     "plain": (),

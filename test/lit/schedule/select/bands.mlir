@@ -14,7 +14,7 @@ module attributes {irkit.target = {isa = "generic", l2_bytes = 1024}} {
 // TILED-LABEL: func.func @large
 // TILED-NOT:     tensor.pad
 // TILED-NOT:     tensor<2x102x4xf32>
-// TILED:         tensor.empty(%{{.*}}) : tensor<1x?x4xf32>
+// TILED:         tensor.empty() : tensor<1x27x4xf32>
 // TILED-NOT:     linalg.copy
 // TILED:         return
 func.func @large(%x: tensor<2x100x4xf32>, %w: tensor<3x4xf32>, %out: tensor<2x100x4xf32>) -> tensor<2x100x4xf32> {
