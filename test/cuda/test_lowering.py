@@ -122,6 +122,10 @@ def test_every_type_passes_between_kernels_and_to_the_host():
     check(module, [(np.arange(70) % 5 + 1).astype(dtype_of(element)) for element in elements])
 
 
+def test_a_kernel_for_tensor_cores_is_left_as_it_was_written():
+    check(program("tensor_cores"), [whole_numbers(16, 16, dtype=np.float16) for _ in "ab"])
+
+
 def test_the_host_touches_no_buffer_and_waits_only_for_what_it_needs():
     module = program("tensorflow")
     run_pipeline(module, "builtin.module(lower-to-cuda)")

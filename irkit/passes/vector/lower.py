@@ -8,7 +8,8 @@ becomes
 
 A vector of any other rank than 1 is in no one register. It becomes a tensor, and the passes that
 follow cut it into vectors of the machine's width as they would any other. For the `plain` target,
-which has no vector registers, so does every vector.
+which has no vector registers, so does every vector. A GPU kernel that is written for the hardware,
+with tensor cores or aligned accesses, keeps its vectors as they are.
 """
 
 from collections.abc import Sequence
@@ -53,9 +54,26 @@ def _fits(base: Value, lanes: Value) -> bool:
     return len(lanes.shape) <= len(base.shape)
 
 
+def _is_for_gpu_hardware(op: Op) -> bool:
+    """Whether `op` is in a kernel whose author has chosen its registers and its accesses."""
+    kernel = next((o for o in op.ancestors() if o.name in ("gpu.launch", "gpu.module")), None)
+    return kernel is not None and any(
+        inner.name.startswith("nvgpu.")
+        or (isinstance(inner, vector.Load | vector.Store) and "alignment" in inner.attributes)
+        for inner in kernel.walk()
+    )
+
+
+def _is_left(op: Op) -> bool:
+    if not any(isinstance(value.type, VectorType) for value in (*op.operands, *_values_of(op))):
+        return False
+    is_constant = isinstance(op, arith.Constant) and not op.is_unused
+    return all(map(_is_for_gpu_hardware, op.results[0].users if is_constant else [op]))
+
+
 @pattern(vector.Load, vector.MaskedLoad)
 def load_to_transfer(op: vector.Load | MaskedRead, rewriter: Rewriter) -> Value | None:
-    if not _fits(op.base, op.result):
+    if not _fits(op.base, op.result) or _is_left(op):
         return None
     mask = None if isinstance(op, vector.Load) else op.mask
     zero = arith.constant(rewriter, 0, op.base.shaped_type.element)
@@ -68,7 +86,7 @@ def load_to_transfer(op: vector.Load | MaskedRead, rewriter: Rewriter) -> Value 
 
 @pattern(vector.Store, vector.MaskedStore)
 def store_to_transfer(op: vector.Store | MaskedWrite, rewriter: Rewriter) -> Sequence[Value] | None:
-    if not _fits(op.base, op.value):
+    if not _fits(op.base, op.value) or _is_left(op):
         return None
     mask, parts = None if isinstance(op, vector.Store) else op.mask, _as_transfer(op.base, op.value)
     return rewriter.op(vector.TransferWrite, op.value, op.base, op.indices, mask, **parts).results
@@ -190,7 +208,8 @@ class LowerVectors(Pass):
             _check(op)
         apply_once(root, [load_to_transfer, store_to_transfer, move_mask_into_transfer])
         apply_once(root, [mask_to_comparison])
-        ops, keeps_1d = root.walk(), target_of(root).isa != PLAIN
+        ops = [op for op in root.walk() if not _is_left(op)]
+        keeps_1d = target_of(root).isa != PLAIN
         converted = [op for op in ops if _needs_conversion(op, keeps_1d)]
         for op in ops:
             _retype(op, keeps_1d)
