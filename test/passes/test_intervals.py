@@ -43,5 +43,9 @@ def test_results_lie_within_their_bounds(type, right):
         given = [load.result for load in module.walk(memref.Load)]
         known = dict(zip(given, (Interval(*left), Interval(*right)), strict=True))
         bounds = Intervals(module.children()[0], known)
-        for store, got in zip(module.walk(memref.Store), interpreted(module, [xs, ys]), strict=True):
-            assert Interval(int(got.min()), int(got.max())) in bounds[store.value], store.value.owner
+        for store, got in zip(
+            module.walk(memref.Store), interpreted(module, [xs, ys]), strict=True
+        ):
+            assert Interval(int(got.min()), int(got.max())) in bounds[store.value], (
+                store.value.owner
+            )

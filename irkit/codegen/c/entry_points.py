@@ -1,15 +1,12 @@
 """The exported wrapper of a public function, which checks descriptors and unpacks them."""
 
-from collections.abc import Iterator
-
+from irkit.codegen.c.descriptors import call_with_descriptors, initial_state
 from irkit.codegen.c.text import comment, string_literal, wrapped
-from irkit.codegen.c.types import c_type, stored_type
 from irkit.codegen.c.unit import Unit
 from irkit.codegen.c.weights import emit_weight
 from irkit.codegen.signature import Parameter, Signature
-from irkit.dialects import conventions, func
-from irkit.ir import DYNAMIC, MemRefType, ShapedType, Type
-from irkit.ir.elements import ElementsAttr
+from irkit.dialects import func
+from irkit.ir import MemRefType, ShapedType
 
 _MATCHES = """\
 /* Whether a descriptor has the given sizes, of which -1 stands for any. */
@@ -53,7 +50,7 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
         lines += _refuse("!context->weights", "the context has no weights")
     lines += ["  for (irkit_block *block = context->blocks; block; block = block->next)"]
     lines += ["    block->is_in_use = false;"]
-    lines += _call(unit, function)
+    lines += call_with_descriptors(unit, function, "context->workspace")
     lines += ["  return context->error.status;", "}", ""]
     lines += [f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};", ""]
     lines += [f"void {name}_release(irkit_context *context) {{"]
@@ -67,9 +64,7 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
 
 def _initial_state(unit: Unit, name: str, function: func.Func) -> list[str]:
     """Descriptors of what the first call takes for the variables that the function writes."""
-    found = (each.as_dict().get(conventions.STATE) for each in function.arg_attrs)
-    values = [value for value in found if isinstance(value, ElementsAttr)]
-    if not values:
+    if not (values := initial_state(function)):
         return []
     lines, descriptors = [], []
     for position, value in enumerate(values):
@@ -79,19 +74,6 @@ def _initial_state(unit: Unit, name: str, function: func.Func) -> list[str]:
         descriptors.append(f"  {{(void *){data}, {len(shape)}, {sizes}}},")
     head = f"const irkit_tensor {name}_initial_state[{len(values)}] = {{"
     return [*lines, "", "/* The last inputs of the first call. */", head, *descriptors, "};"]
-
-
-def _call(unit: Unit, function: func.Func) -> list[str]:
-    """A buffer that the function returns is described to the caller, and stays in the context."""
-    before, after = [], []
-    for position, type in enumerate(function.function_type.results):
-        if isinstance(type, MemRefType):
-            before.append(f"  {stored_type(type.element)} *result{position} = NULL;")
-            after.append(f"  outputs[{position}].data = result{position};")
-            known = ((axis, size) for axis, size in enumerate(type.shape) if size != DYNAMIC)
-            after += (f"  outputs[{position}].sizes[{axis}] = {size};" for axis, size in known)
-    arguments = ", ".join(_arguments(unit, function))
-    return [*before, wrapped(f"  {unit.names[function.sym_name]}({arguments});"), *after]
 
 
 def check_interface(function: func.Func, signature: Signature) -> None:
@@ -114,32 +96,3 @@ def _mismatch(descriptor: str, parameter: Parameter) -> str:
 def _refuse(condition: str, message: str) -> list[str]:
     failure = f"record_failure(context, IRKIT_BAD_ARGUMENT, {string_literal(message)}, NULL)"
     return [f"  if ({condition})", f"    return {failure};"]
-
-
-def _arguments(unit: Unit, function: func.Func) -> Iterator[str]:
-    if unit.summaries[function.sym_name].uses_context:
-        yield "context"
-    inputs, outputs = 0, len(function.function_type.results)
-    for position, type in enumerate(function.function_type.inputs):
-        attributes = function.argument_attributes(position)
-        if conventions.WORKSPACE in attributes:
-            yield "context->workspace"
-        elif conventions.RESULT in attributes:
-            yield from _unpack(f"outputs[{outputs}]", type)
-            outputs += 1
-        else:
-            yield from _unpack(f"inputs[{inputs}]", type)
-            inputs += 1
-    for position, type in enumerate(function.function_type.results):
-        if isinstance(type, MemRefType):
-            yield f"&result{position}"
-            yield from (f"&{size}" for size in _unpack(f"outputs[{position}]", type)[1:])
-        else:
-            yield f"({c_type(type)} *)outputs[{position}].data"
-
-
-def _unpack(descriptor: str, type: Type) -> list[str]:
-    if not isinstance(type, MemRefType):
-        return [f"*(const {stored_type(type)} *){descriptor}.data"]
-    unknown = [axis for axis, size in enumerate(type.shape) if size == DYNAMIC]
-    return [f"{descriptor}.data", *(f"{descriptor}.sizes[{axis}]" for axis in unknown)]

@@ -10,11 +10,13 @@ from irkit.codegen.c.buffers import count_unknowns
 from irkit.codegen.c.ops.cf import emit_region
 from irkit.codegen.c.text import comment, wrapped
 from irkit.codegen.c.timers import timer_name
-from irkit.codegen.c.types import c_type, stored_type
+from irkit.codegen.c.types import stored_type
 from irkit.codegen.c.unit import Unit
 from irkit.codegen.c.writer import Variable, Writer, blaming
+from irkit.codegen.summaries import Summary
 from irkit.dialects import conventions, func
-from irkit.ir import MemRefType, Type
+from irkit.dialects.gpu import kernels
+from irkit.ir import MemRefType, Type, Value
 
 
 @dataclass(frozen=True)
@@ -26,23 +28,11 @@ class CFunction:
 def emit_function(unit: Unit, function: func.Func) -> CFunction:
     summary, w = unit.summaries[function.sym_name], Writer(unit, function)
     with blaming(function):
-        arguments = [
-            each
-            for argument in function.arguments
-            for each in w.variables_for(argument, "arg", argument.index not in summary.written)
-        ]
-        results = [
-            Variable(f"{part}{'' if part.endswith('*') else ' '}*", w.fresh_name("result"))
-            for type in function.function_type.results
-            for part in _part_types(type)
-        ]
+        arguments, results = variables_of(w, function, summary)
     if conventions.TIMED in function.attributes:
         w.definitions.include("timers.h")
         w.line(f"TIMED({timer_name(unit.names[function.sym_name])});")
-    returned = emit_region(w, function.body)
-    parts = [part for value in returned for part in w.parts_of(value)]
-    for result, part in zip(results, parts, strict=True):
-        w.line(f"*{result.name} = {part};")
+    emit_body(w, function, results)
     if summary.can_fail:
         w.line("return true;")
     head = _head(unit, function, [*arguments, *results])
@@ -53,10 +43,43 @@ def emit_function(unit: Unit, function: func.Func) -> CFunction:
     return CFunction(f"{head};", "\n".join(definition))
 
 
-def _part_types(type: Type) -> list[str]:
-    if isinstance(type, MemRefType):
-        return [f"{stored_type(type.element)} *", *["i64"] * count_unknowns(type)]
-    return [str(c_type(type))]
+def parameters_of(function: func.Func | kernels.Func) -> list[Value]:
+    return function.body.blocks[0].arguments[: len(function.function_type.inputs)]
+
+
+def variables_of(
+    w: Writer, function: func.Func | kernels.Func, summary: Summary
+) -> tuple[list[Variable], list[Variable]]:
+    """The C parameters for the function's arguments, and the pointers for its results."""
+
+    def pointers_to(type: Type) -> list[str]:
+        if isinstance(type, MemRefType):
+            return [f"{stored_type(type.element)} **", *["i64 *"] * count_unknowns(type)]
+        return [f"{w.held_type(type)} *"]
+
+    arguments = [
+        each
+        for argument in parameters_of(function)
+        for each in w.variables_for(argument, "arg", argument.index not in summary.written)
+    ]
+    pointers = (each for type in function.function_type.results for each in pointers_to(type))
+    return arguments, [Variable(each, w.fresh_name("result")) for each in pointers]
+
+
+def emit_body(w: Writer, function: func.Func | kernels.Func, results: list[Variable]) -> None:
+    parts = [part for value in emit_region(w, function.body) for part in w.parts_of(value)]
+    for result, part in zip(results, parts, strict=True):
+        w.line(f"*{result.name} = {part};")
+
+
+def in_order(unit: Unit, functions: dict[str, CFunction]) -> list[str]:
+    """The definitions in program order, after prototypes of those that are called earlier."""
+    prototypes, called = [], set[str]()
+    for name, function in functions.items():
+        if name in called:
+            prototypes.append(function.prototype)
+        called.update(call.callee for call in unit.summaries[name].calls)
+    return ["\n".join(prototypes), *(function.definition for function in functions.values())]
 
 
 def _head(unit: Unit, function: func.Func, variables: list[Variable]) -> str:

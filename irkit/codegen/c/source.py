@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import irkit.codegen.c.ops  # noqa: F401  (registers the handlers)
 from irkit.codegen.c.definitions import header_text
 from irkit.codegen.c.entry_points import emit_entry_point
-from irkit.codegen.c.functions import CFunction, emit_function
+from irkit.codegen.c.functions import CFunction, emit_function, in_order
 from irkit.codegen.c.pieces import Pieces
 from irkit.codegen.c.timers import TimedKernel, timed_kernels
 from irkit.codegen.c.types import vector_typedefs
@@ -36,7 +36,7 @@ def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
     """Print a module that `lower-to-c` has left, or one that is written at that level."""
     unit = Unit(module, embed_weights)
     emitted = {name: emit_function(unit, function) for name, function in unit.functions.items()}
-    functions = _in_order(unit, emitted)
+    functions = in_order(unit, emitted)
     signatures, entry_points = {}, []
     for name, symbol in unit.entry_points.items():
         signatures[symbol] = signature_of(unit.functions[name], unit.summaries[name].written)
@@ -62,16 +62,6 @@ def emit_c(module: Op, *, embed_weights: bool = True) -> CSource:
         allocates="allocation.h" in unit.definitions.texts,
         pieces=None if embed_weights else _pieces(unit, preamble, emitted, entry_points),
     )
-
-
-def _in_order(unit: Unit, functions: dict[str, CFunction]) -> list[str]:
-    """The definitions in program order, after prototypes of those that are called earlier."""
-    prototypes, called = [], set[str]()
-    for name, function in functions.items():
-        if name in called:
-            prototypes.append(function.prototype)
-        called.update(call.callee for call in unit.summaries[name].calls)
-    return ["\n".join(prototypes), *(function.definition for function in functions.values())]
 
 
 def _pieces(

@@ -10,15 +10,18 @@ from irkit.ir.types import byte_width
 _ALL_BYTES = range(2**63)
 
 
-def unaliased(launch: host.LaunchFunc, written: Container[int]) -> set[int]:
-    """The positions of the buffers that share no written byte with another of the arguments."""
+def unaliased(launch: host.LaunchFunc, written: Container[int], called: Container[str]) -> set[int]:
+    """The positions of the buffers that share no written byte with another of the arguments.
+
+    `called` has the names of the functions that the module itself calls.
+    """
     arguments = enumerate(launch.arguments)
     places = {i: _place(each) for i, each in arguments if isinstance(each.type, MemRefType)}
     return {
         i
         for i, place in places.items()
         if not any(
-            _may_overlap(place, other)
+            _may_overlap(place, other, called)
             for j, other in places.items()
             if i != j and (i in written or j in written)
         )
@@ -40,20 +43,22 @@ def _bytes_of(view: memref.View) -> range:
     return range(int(start), int(start) + type.size * byte_width(type.element))
 
 
-def _may_overlap(first: tuple[Value, range], second: tuple[Value, range]) -> bool:
+def _may_overlap(
+    first: tuple[Value, range], second: tuple[Value, range], called: Container[str]
+) -> bool:
     (root, span), (other_root, other_span) = first, second
     if root is other_root:
         return span.start < other_span.stop and other_span.start < span.stop
     if root.defined_by(memref.GetGlobal) or other_root.defined_by(memref.GetGlobal):
         return False  # a constant is not what the kernel writes
-    return not (_is_distinct(root) and _is_distinct(other_root))
+    return not (_is_distinct(root, called) and _is_distinct(other_root, called))
 
 
-def _is_distinct(root: Value) -> bool:
-    """The callers of a public function, and of one from `form-kernels`, promise as much."""
+def _is_distinct(root: Value, called: Container[str]) -> bool:
+    """The users of an entry point promise as much, and so does `form-kernels`."""
     if not isinstance(root.owner, Block):
         return isinstance(root.owner, memref.Alloc | host.Alloc)
     function = root.owner.parent_op
     if not isinstance(function, func.Func) or root.owner is not function.body.blocks[0]:
         return False
-    return function.is_public or conventions.is_kernel(function)
+    return function.sym_name not in called or conventions.is_kernel(function)

@@ -30,7 +30,7 @@ struct Parameter {
 
 struct EntryPoint {
   const Program &program;
-  bool (*enqueue)(const irkit_tensor *inputs, irkit_tensor *outputs, irkit_context *context);
+  void (*enqueue)(const irkit_tensor *inputs, irkit_tensor *outputs, irkit_context *context);
   size_t input_count;
   std::initializer_list<Parameter> parameters; /* the inputs, then the outputs */
 };
@@ -152,7 +152,8 @@ static inline bool download(const Call &call, const irkit_tensor *staged) {
 }
 
 static inline bool enqueue(const Call &call, irkit_tensor *staged) {
-  return call.entry.enqueue(staged, staged + call.entry.input_count, call.context);
+  call.entry.enqueue(staged, staged + call.entry.input_count, call.context);
+  return call.context->error.status == IRKIT_OK;
 }
 
 static inline irkit_status wait_for_device(irkit_context *context) {
@@ -177,8 +178,8 @@ static inline irkit_status run_on_device(const Call &call) {
       return IRKIT_BAD_ARGUMENT;
     }
   }
-  const bool is_queued = call.entry.enqueue(call.inputs, call.outputs, call.context);
-  return is_queued ? IRKIT_OK : wait_for_device(call.context);
+  call.entry.enqueue(call.inputs, call.outputs, call.context);
+  return call.context->error.status == IRKIT_OK ? IRKIT_OK : wait_for_device(call.context);
 }
 
 /* Uploads the inputs once, and times `calls` calls on the device's clock. */

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from irkit.codegen.c.descriptors import call_with_descriptors, descriptors_of, initial_state
 from irkit.codegen.c.entry_points import check_interface
-from irkit.codegen.c.text import comment, string_literal, wrapped
-from irkit.codegen.c.types import c_type, stored_type
+from irkit.codegen.c.text import comment, string_literal
 from irkit.codegen.c.weights import as_string
 from irkit.codegen.cuda.unit import CudaUnit
 from irkit.codegen.signature import Parameter, Signature
 from irkit.dialects import conventions, func
-from irkit.ir import DYNAMIC, MemRefType, Type
+from irkit.ir import MemRefType, Type
 from irkit.ir.elements import ElementsAttr
 from irkit.ir.types import byte_width, element_of
 
@@ -85,8 +85,8 @@ def emit_entry_point(unit: CudaUnit, function: func.Func, signature: Signature) 
     rows = _table(_parameter(*each) for each in described)
     fields = f"program, {enqueue}, {len(signature.inputs)}, {rows}"
     lines = [
-        f"static bool {enqueue}(\n    {_DESCRIPTORS}) {{",
-        *_call(unit, function),
+        f"static void {enqueue}(\n    {_DESCRIPTORS}) {{",
+        *call_with_descriptors(unit, function, "state(context).arena"),
         "}\n",
         *comment(
             f"Runs @{function.sym_name}, with an arena of {signature.workspace_bytes} bytes.",
@@ -126,26 +126,10 @@ def _descriptors(
     function: func.Func, signature: Signature
 ) -> Iterator[tuple[str, Parameter, Type]]:
     """The text of each descriptor, what it describes, and the type of that in the function."""
-    types = dict(_places(function))
+    types = dict(descriptors_of(function))
     for side, parameters in ("inputs", signature.inputs), ("outputs", signature.outputs):
         for position, parameter in enumerate(parameters):
             yield f"{side}[{position}]", parameter, types[f"{side}[{position}]"]
-
-
-def _places(function: func.Func) -> Iterator[tuple[str, Type]]:
-    """Where each argument comes from, and then where each result goes."""
-    inputs, outputs = 0, len(function.function_type.results)
-    for position, type in enumerate(function.function_type.inputs):
-        attributes = function.argument_attributes(position)
-        if conventions.WORKSPACE in attributes:
-            yield "arena", type
-        elif conventions.RESULT in attributes:
-            yield f"outputs[{outputs}]", type
-            outputs += 1
-        else:
-            yield f"inputs[{inputs}]", type
-            inputs += 1
-    yield from ((f"outputs[{i}]", type) for i, type in enumerate(function.function_type.results))
 
 
 def _parameter(where: str, parameter: Parameter, type: Type) -> str:
@@ -160,37 +144,9 @@ def _parameter(where: str, parameter: Parameter, type: Type) -> str:
     return f"{{{passing}, {byte_width(element_of(type))}, {{{sizes}}}, {complaint}}}"
 
 
-def _call(unit: CudaUnit, function: func.Func) -> list[str]:
-    places, count = list(_places(function)), len(function.function_type.inputs)
-    arguments = ["context", *(part for place in places[:count] for part in _unpack(*place))]
-    before, after = [], []
-    for position, (where, type) in enumerate(places[count:]):
-        if not isinstance(type, MemRefType):
-            arguments.append(f"({c_type(type)} *){where}.data")
-            continue
-        before.append(f"  {stored_type(type.element)} *result{position} = NULL;")
-        arguments += [f"&result{position}", *(f"&{size}" for size in _unpack(where, type)[1:])]
-        after.append(f"  {where}.data = result{position};")
-        known = ((axis, size) for axis, size in enumerate(type.shape) if size != DYNAMIC)
-        after += (f"  {where}.sizes[{axis}] = {size};" for axis, size in known)
-    call = f"{unit.names[function.sym_name]}({', '.join(arguments)})"
-    if not before:
-        return [wrapped(f"  return {call};")]
-    return [*before, wrapped(f"  if (!{call}) return false;"), *after, "  return true;"]
-
-
-def _unpack(where: str, type: Type) -> list[str]:
-    if not isinstance(type, MemRefType):
-        return [f"*(const {stored_type(type)} *){where}.data"]
-    data = "state(context).arena" if where == "arena" else f"{where}.data"
-    unknown = [axis for axis, size in enumerate(type.shape) if size == DYNAMIC]
-    return [f"({stored_type(type.element)} *){data}", *(f"{where}.sizes[{i}]" for i in unknown)]
-
-
 def _initial_state(name: str, function: func.Func) -> list[str]:
     """Descriptors of what the first call takes for the variables that the function writes."""
-    found = (each.as_dict().get(conventions.STATE) for each in function.arg_attrs)
-    values = [value for value in found if isinstance(value, ElementsAttr)]
+    values = initial_state(function)
     lines, descriptors = [], []
     for position, value in enumerate(values):
         data, shape = f"{name}_state{position}", value.type.shape

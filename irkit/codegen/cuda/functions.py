@@ -4,21 +4,19 @@ Arguments and results are passed as in C. Every host function can fail, and then
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from irkit.codegen.c.buffers import Buffer, count_unknowns, product
-from irkit.codegen.c.ops.cf import emit_region
+from irkit.codegen.c.buffers import Buffer, product
+from irkit.codegen.c.functions import CFunction, emit_body, parameters_of, variables_of
 from irkit.codegen.c.text import comment, wrapped
-from irkit.codegen.c.types import UnsupportedError, stored_type
+from irkit.codegen.c.types import UnsupportedError
 from irkit.codegen.c.writer import Variable, blaming
 from irkit.codegen.cuda.aliasing import unaliased
 from irkit.codegen.cuda.ops.memref import declare_private
 from irkit.codegen.cuda.unit import CudaUnit, DeviceFunction
 from irkit.codegen.cuda.writer import CudaWriter, DeviceWriter, HostWriter
-from irkit.codegen.summaries import Summary
 from irkit.dialects import conventions, func, memref
 from irkit.dialects.gpu import kernels
-from irkit.ir import Expr, MemRefType, Type, Value
+from irkit.ir import Expr, Value
 from irkit.ir.attributes import from_attribute
 from irkit.ir.types import byte_width
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES
@@ -26,34 +24,27 @@ from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES
 _FAILURE = "u32 *failure"
 
 
-@dataclass(frozen=True)
-class CudaFunction:
-    prototype: str
-    definition: str
-
-
-def emit_host_function(unit: CudaUnit, function: func.Func) -> CudaFunction:
+def emit_host_function(unit: CudaUnit, function: func.Func) -> CFunction:
     w, name = HostWriter(unit, function), function.sym_name
     with blaming(function, w.language):
-        arguments = _arguments(w, function, unit.summaries[name])
-        results = _results(w, function)
-    _emit_body(w, function, results)
+        arguments, results = variables_of(w, function, unit.summaries[name])
+    emit_body(w, function, results)
     w.line("return true;")
     head = _head("static bool", unit.names[name], ["irkit_context *context", *arguments, *results])
     return _finished(w, head, arguments, conventions.nodes_of(function))
 
 
-def emit_device_function(unit: CudaUnit, function: DeviceFunction) -> CudaFunction:
+def emit_device_function(unit: CudaUnit, function: DeviceFunction) -> CFunction:
     w, op, can_fail = DeviceWriter(unit, function), function.op, function.summary.can_fail
     with blaming(op, w.language):
-        arguments, results = _arguments(w, op, function.summary), _results(w, op)
+        arguments, results = variables_of(w, op, function.summary)
         if function.is_kernel:
             _begin_kernel(w, function)
         if isinstance(op, kernels.Func):
             _declare_attributions(w, op)
     if w.is_guarded:
         w.line("bool has_failed = false;")
-    _emit_body(w, op, results)
+    emit_body(w, op, results)
     if function.is_kernel:
         parameters = [_FAILURE] * unit.kernels_can_fail + _restricted(w, function, arguments)
         head = _head(f"static __global__ void{_launch_bounds(function)}", function.name, parameters)
@@ -65,38 +56,8 @@ def emit_device_function(unit: CudaUnit, function: DeviceFunction) -> CudaFuncti
     return _finished(w, head, arguments, function.nodes)
 
 
-def _parameters_of(function: func.Func | kernels.Func) -> list[Value]:
-    return function.body.blocks[0].arguments[: len(function.function_type.inputs)]
-
-
-def _arguments(
-    w: CudaWriter, function: func.Func | kernels.Func, summary: Summary
-) -> list[Variable]:
-    return [
-        each
-        for argument in _parameters_of(function)
-        for each in w.variables_for(argument, "arg", argument.index not in summary.written)
-    ]
-
-
-def _results(w: CudaWriter, function: func.Func | kernels.Func) -> list[Variable]:
-    def pointers_to(type: Type) -> list[str]:
-        if isinstance(type, MemRefType):
-            return [f"{stored_type(type.element)} **", *["i64 *"] * count_unknowns(type)]
-        return [f"{w.held_type(type)} *"]
-
-    types = function.function_type.results
-    return [Variable(part, w.fresh_name("result")) for type in types for part in pointers_to(type)]
-
-
-def _emit_body(w: CudaWriter, function: func.Func | kernels.Func, results: list[Variable]) -> None:
-    parts = [part for value in emit_region(w, function.body) for part in w.parts_of(value)]
-    for result, part in zip(results, parts, strict=True):
-        w.line(f"*{result.name} = {part};")
-
-
 def _begin_kernel(w: DeviceWriter, kernel: DeviceFunction) -> None:
-    for argument in _parameters_of(kernel.op):
+    for argument in parameters_of(kernel.op):
         if buffer := w.buffers.get(argument):
             w.line(f"IRKIT_BUFFER({buffer.pointer}, {w.index_text(_span(buffer, argument))});")
     if not w.unit.kernels_can_fail:
@@ -134,10 +95,11 @@ def _declare_attributions(w: DeviceWriter, function: kernels.Func) -> None:
 def _restricted(w: DeviceWriter, kernel: DeviceFunction, variables: list[Variable]) -> list[str]:
     """Threads that synchronize may talk through a buffer, which `__restrict__` would rule out."""
     written = kernel.summary.written
-    positions = set.intersection(*(unaliased(launch, written) for launch in kernel.launches))
+    called = {call.callee for summary in w.unit.summaries.values() for call in summary.calls}
+    positions = set.intersection(*(unaliased(each, written, called) for each in kernel.launches))
     if kernel.summary.synchronizes:
         positions -= written
-    names = {w.buffers[_parameters_of(kernel.op)[position]].pointer for position in positions}
+    names = {w.buffers[parameters_of(kernel.op)[position]].pointer for position in positions}
     return [f"{v.type}__restrict__ {v.name}" if v.name in names else str(v) for v in variables]
 
 
@@ -157,6 +119,6 @@ def _head(qualifiers: str, name: str, parameters: Sequence[object]) -> str:
 
 def _finished(
     w: CudaWriter, head: str, arguments: list[Variable], nodes: Sequence[str]
-) -> CudaFunction:
+) -> CFunction:
     definition = [*comment(", ".join(nodes)), f"{head} {{", w.finish(arguments), "}"]
-    return CudaFunction(f"{head};", "\n".join(filter(None, definition)))
+    return CFunction(f"{head};", "\n".join(filter(None, definition)))

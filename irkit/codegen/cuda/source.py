@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import irkit.codegen.cuda.ops  # noqa: F401  (registers the handlers)
 from irkit.codegen.c import definitions
+from irkit.codegen.c.functions import in_order
 from irkit.codegen.cuda.entry_points import emit_constant, emit_entry_point, emit_program
 from irkit.codegen.cuda.functions import emit_device_function, emit_host_function
 from irkit.codegen.cuda.unit import CudaUnit, header_text
@@ -26,7 +27,9 @@ class CudaSource:
 def emit_cuda(module: Op, *, embed_weights: bool = True) -> CudaSource:
     """Print a module that `lower-to-cuda` has left, or one that is written at that level."""
     unit, architecture = CudaUnit(module, embed_weights), gpu_of(module).architecture
-    functions = [*_device_code(unit), *_host_code(unit)]
+    functions = _device_code(unit)
+    host = {name: emit_host_function(unit, function) for name, function in unit.functions.items()}
+    functions += in_order(unit, host)
     signatures, entry_points = {}, []
     for name, symbol in unit.entry_points.items():
         signatures[symbol] = signature_of(unit.functions[name], unit.summaries[name].written)
@@ -57,15 +60,3 @@ def _device_code(unit: CudaUnit) -> list[str]:
     emitted = [(f, emit_device_function(unit, f)) for f in unit.device_functions.values()]
     prototypes = "\n".join(text.prototype for function, text in emitted if not function.is_kernel)
     return [prototypes, *(text.definition for _, text in emitted)]
-
-
-def _host_code(unit: CudaUnit) -> list[str]:
-    """The definitions in program order, after prototypes of those that are called earlier."""
-    prototypes, texts, called = [], [], set[str]()
-    for name, function in unit.functions.items():
-        emitted = emit_host_function(unit, function)
-        if name in called:
-            prototypes.append(emitted.prototype)
-        texts.append(emitted.definition)
-        called.update(call.callee for call in unit.summaries[name].calls)
-    return ["\n".join(prototypes), *texts]

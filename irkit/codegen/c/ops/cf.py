@@ -1,5 +1,6 @@
 """Run-time checks, and branches between blocks."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from irkit.codegen.c.text import string_literal
@@ -37,7 +38,9 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
     if len(region.blocks) == 1:
         return w.emit_block(region.block).operands
     dominators = immediate_dominators(region)
-    blocks = list(dominators)
+    blocks, children = list(dominators), defaultdict(list)
+    for block, dominator in dominators.items():
+        children[dominator].append(block)
     ends = [block.terminator for block in region.blocks if not block.terminator.successors]
     if not ends:
         raise region.block.terminator.error("cannot be emitted as C: its region never ends")
@@ -50,16 +53,21 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
         w.line(f"goto {labels[target]};")
 
     def emit_subtree(block: Block) -> None:
-        end = w.emit_block(block)
-        with blaming(end, w.language):
-            *guarded, (_, otherwise, passed) = _branches(w, end, exit)
-        for condition, target, values in guarded:
-            with w.braces(f"if ({condition})"):
-                jump(target, values)
-        jump(otherwise, passed)
-        for child in (each for each in blocks if dominators[each] is block):
-            with w.braces(f"{labels[child]}:"):
-                emit_subtree(child)
+        while True:
+            end = w.emit_block(block)
+            with blaming(end, w.language):
+                *guarded, (_, otherwise, passed) = _branches(w, end, exit)
+            for condition, target, values in guarded:
+                with w.braces(f"if ({condition})"):
+                    jump(target, values)
+            jump(otherwise, passed)
+            if not children[block]:
+                return
+            *others, block = children[block]  # the last needs no braces, so a chain stays flat
+            for other in others:
+                with w.braces(f"{labels[other]}:"):
+                    emit_subtree(other)
+            w.line(f"{labels[block]}:;")
 
     with w.braces(""):
         emit_subtree(region.block)
