@@ -24,6 +24,7 @@ from irkit.runtime.toolchain import Compiler
 from irkit.syntax import parse_module
 
 PROGRAMS = Path(__file__).with_name("cuda") / "programs"
+LOWERED = ("chase", "gather", "matrices", "row_sums", "tensor_cores")  # these need no pass
 
 
 def program(name: str) -> Module:

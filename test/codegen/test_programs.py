@@ -105,3 +105,13 @@ def test_a_failure_does_not_release_a_loop_carried_buffer_twice(tmp_path):
       return %count : index
     }"""
     assert run_sanitized(tmp_path, parse_module(text, "carried"), [np.array(2)]).returncode == 2
+
+
+def test_a_long_chain_of_loops_does_not_nest():
+    """Compilers limit the depth of braces, Clang to 256."""
+    loops = "".join(
+        f"^head{n}: cf.cond_br %c, ^body{n}, ^head{n + 1}\n^body{n}: cf.br ^head{n}\n"
+        for n in range(300)
+    )
+    text = f"func.func @main(%c: i1) {{ cf.br ^head0\n{loops}^head300: return }}"
+    assert "\n" + " " * 12 + "goto" not in emit_c(parse_module(text, "chain")).text

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cuda_code import PROGRAMS, as_kernel, nvcc_or_skip, program
+from cuda_code import LOWERED, as_kernel, nvcc_or_skip, program
 from elementwise_ops import float_ops, integer_ops
 from lowered_code import mapping
 
@@ -130,7 +130,7 @@ def test_every_op_is_device_code(nvcc):
     assert all(each in ptx for each in ("cvt.rn.f16.f32", "cvt.f32.f16", "cvt.rn.bf16.f32"))
 
 
-@pytest.mark.parametrize("name", sorted({p.stem for p in PROGRAMS.glob("*.mlir")} - {"row_sums"}))
+@pytest.mark.parametrize("name", LOWERED)
 def test_the_programs_of_the_emulator_build_for_a_gpu(nvcc, name):
     _, said = nvcc(emit_cuda(program(name)).text, "-arch=sm_80", "-cubin", "-Xptxas=-v")
     assert REPORT.search(said)

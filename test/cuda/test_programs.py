@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from cuda_code import PROGRAMS, emulated, program
+from cuda_code import LOWERED, emulated, program
 
 import irkit
 from irkit.codegen.cuda import emit_cuda
@@ -82,7 +82,7 @@ def test_timing_repeats_a_call_whose_results_are_allocated(build):
     assert build(program("chase")).time([np.int64([1, -1]), 0], calls=3) > 0
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in PROGRAMS.glob("*.mlir")))
+@pytest.mark.parametrize("name", LOWERED)
 def test_printing_and_parsing_does_not_change_the_cuda(name):
     again = parse_module(print_op(module := program(name), debug_info=True), "again")
     assert emit_cuda(again).text == emit_cuda(module).text

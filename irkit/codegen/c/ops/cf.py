@@ -38,9 +38,7 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
     if len(region.blocks) == 1:
         return w.emit_block(region.block).operands
     dominators = immediate_dominators(region)
-    blocks, children = list(dominators), defaultdict(list)
-    for block, dominator in dominators.items():
-        children[dominator].append(block)
+    blocks, children = list(dominators), _children(dominators)
     ends = [block.terminator for block in region.blocks if not block.terminator.successors]
     if not ends:
         raise region.block.terminator.error("cannot be emitted as C: its region never ends")
@@ -63,7 +61,7 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
             jump(otherwise, passed)
             if not children[block]:
                 return
-            *others, block = children[block]  # the last needs no braces, so a chain stays flat
+            *others, block = children[block]  # the last needs no braces
             for other in others:
                 with w.braces(f"{labels[other]}:"):
                     emit_subtree(other)
@@ -73,6 +71,17 @@ def emit_region(w: Writer, region: Region) -> Sequence[Value]:
         emit_subtree(region.block)
     w.line(f"{labels[exit]}:;")
     return exit.arguments
+
+
+def _children(dominators: dict[Block, Block | None]) -> dict[Block | None, list[Block]]:
+    """Those with the most blocks below them come last, which keeps the braces shallow."""
+    children: dict[Block | None, list[Block]] = defaultdict(list)
+    sizes: dict[Block, int] = {}
+    for block, dominator in reversed(dominators.items()):
+        children[block].sort(key=sizes.__getitem__)
+        sizes[block] = 1 + sum(sizes[child] for child in children[block])
+        children[dominator].insert(0, block)
+    return children
 
 
 def _branches(w: Writer, end: Op, exit: Block) -> list[tuple[str, Block, Sequence[Value]]]:
