@@ -116,6 +116,7 @@ class FormKernels(Pass):
 
     anchor = Module.name
 
+    groups: bool = True  # without this, each op is a kernel of its own
     chains: bool = False  # also join the groups that a CPU takes through its cache block by block
 
     def run(self, root: Op) -> None:
@@ -133,6 +134,8 @@ class FormKernels(Pass):
 
     def _kernel_ending_in(self, last: Op) -> list[Op]:
         """`last`, and the other ops of its kernel in any order."""
+        if not self.groups:
+            return [last]
         if isinstance(last, tensor.Pad) and last.padding_value:
             producer = private_producer(last.source, [last])
             return [last, *self._kernel_ending_in(producer)] if producer else [last]
