@@ -1,5 +1,9 @@
 // RUN: irkit-opt %s --form-kernels --split-input-file --verify-semantics --verify-diagnostics \
 // RUN:   | FileCheck %s
+// RUN: irkit-opt %s --form-kernels=groups=false --split-input-file | FileCheck %s --check-prefix=ALONE
+
+// ALONE-LABEL: func.func @product_with_epilogue
+// ALONE-COUNT-2: call @kernel
 
 // The weights are an argument, and the kernel has its own fill.
 // CHECK-LABEL: func.func private @kernel
