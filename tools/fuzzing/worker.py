@@ -1,0 +1,90 @@
+"""A process that runs one case after another, and is replaced when one brings it down."""
+
+import faulthandler
+import multiprocessing
+import os
+import resource
+import signal
+import tempfile
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from fuzzing.cases import Case, Hang, Outcome, run_case
+
+# A mutated size must end in a MemoryError, not in swapping.
+MEMORY_BYTES = 8 << 30
+
+# A deadlock uses no CPU time. This many times the patience leaves room for a busy machine.
+WALL_TIME_FACTOR = 5
+
+
+class Worker:
+    def __init__(self, patience: float) -> None:
+        self.patience, self.process = patience, None
+        self.scratch = tempfile.TemporaryDirectory(prefix="irkit-fuzz-")
+        self.stacks = Path(self.scratch.name, "stacks.txt")
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self.scratch.cleanup()
+
+    def run(self, case: Case) -> Outcome:
+        if not self.process:
+            self._start()
+        start = time.monotonic()
+        try:
+            self.connection.send(case)
+            if self.connection.poll(WALL_TIME_FACTOR * self.patience):
+                return self.connection.recv()
+            failure = "no answer"
+            os.kill(self.process.pid, signal.SIGABRT)  # makes it write its stacks
+            self.process.join(self.patience)
+        except (EOFError, ConnectionError):
+            self.process.join()
+            status = self.process.exitcode
+            failure = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        self._stop()
+        stacks = self.stacks.read_text() if self.stacks.exists() else ""
+        return Outcome("failed", failure, stacks, cpu_seconds=time.monotonic() - start)
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, self.stacks, self.patience))
+        self.process.start()
+        theirs.close()
+
+    def _stop(self) -> None:
+        if self.process:
+            if self.process.is_alive():
+                try:
+                    os.killpg(self.process.pid, signal.SIGKILL)  # with any compiler that it runs
+                except ProcessLookupError:  # it has yet to make its group
+                    self.process.kill()
+            self.process.join()
+            self.process = None
+
+
+def _serve(connection: Connection, stacks: Path, patience: float) -> None:
+    os.setpgid(0, 0)
+    os.environ["IRKIT_CACHE_DIR"] = str(stacks.parent / "cache")
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGPROF, _interrupt)
+    with stacks.open("w") as file:
+        faulthandler.enable(file, all_threads=False)
+        while True:
+            case, start = connection.recv(), sum(os.times()[:4])
+            signal.setitimer(signal.ITIMER_PROF, patience)
+            outcome = run_case(case)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            outcome.cpu_seconds = sum(os.times()[:4]) - start
+            connection.send(outcome)
+
+
+def _interrupt(*_: object) -> None:
+    raise Hang
