@@ -8,11 +8,12 @@ from typing import Any
 from irkit.dialects import func
 from irkit.ir import CompileError, Op, verify
 from irkit.ir.diagnostics import suggestion
+from irkit.ir.encoding import ir_text
 
 
 def is_ir(source: Any) -> bool:
     is_path = isinstance(source, str | os.PathLike)
-    return isinstance(source, Op) or (is_path and Path(source).suffix == ".mlir")
+    return isinstance(source, Op) or (is_path and Path(source).suffix.lower() == ".mlir")
 
 
 def files_of(source: Any) -> list[Path]:
@@ -55,7 +56,7 @@ def _parse(path: Path) -> Op:
     from irkit.syntax import parse_module
 
     try:
-        text = path.read_text("utf-8-sig", "surrogateescape")
+        text = ir_text(path.read_bytes(), str(path))
     except OSError as error:
         raise CompileError(f"cannot read '{path}': {error.strerror}") from None
     module: Op = parse_module(text, str(path))

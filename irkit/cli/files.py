@@ -10,6 +10,7 @@ from pathlib import Path
 
 from irkit.cli.command import Flags
 from irkit.ir import CompileError
+from irkit.ir.encoding import ir_text
 
 STANDARD_STREAM = "-"
 
@@ -43,10 +44,8 @@ class Input:
             raise CompileError(f"cannot read '{self.name}': {error.strerror}") from error
 
     def read_text(self) -> str:
-        data = self.read_bytes()
-        if data.startswith(b"ML\xefR"):
-            raise CompileError(f"'{self.name}' is MLIR bytecode; print it with mlir-opt first")
-        return data.decode("utf-8-sig", "surrogateescape")
+
+        return ir_text(self.read_bytes(), self.name)
 
 
 def write_output(path: str, content: str | bytes) -> None:

@@ -15,6 +15,7 @@ from irkit.frontend.model import Endpoint, Model, Signature
 from irkit.frontend.protos import Proto, shape_from
 from irkit.frontend.saved_functions import add_signatures
 from irkit.ir import CompileError
+from irkit.ir.encoding import decoded
 from irkit.ir.location import FileLocation
 
 
@@ -60,16 +61,22 @@ def _parse_binary(data: bytes, message: Proto) -> Proto:
 def _parse_text(data: bytes, message: Proto) -> Proto:
     from google.protobuf import text_format
 
-    with suppress(text_format.ParseError, UnicodeDecodeError):
-        return text_format.Parse(data.decode(), message)
+    with suppress(text_format.ParseError):
+        return text_format.Parse(_text(data), message)
     return None
+
+
+def _text(data: bytes) -> str:
+    """Protobuf's parser takes only UTF-8, and ends a comment only at a line feed."""
+    text = decoded(data).encode(errors="replace").decode()
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _report_text_error(data: bytes, graph_def: Proto, path: Path | None) -> None:
     """Point at the mistake in a text that starts as a graph does."""
     from google.protobuf import text_format
 
-    text = data.decode(errors="replace")
+    text = _text(data)
     try:
         text_format.Parse(text, graph_def)
     except text_format.ParseError as error:

@@ -127,3 +127,15 @@ def test_run_checks_a_buffer_that_is_stored_to(tmp_path, capsys):
         }""")
     assert run.main([str(tmp_path / "copy.mlir"), "--check"]) == 0
     assert "check input_1: ok" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_may_be_saved_as_windows_does(tmp_path, encoding):
+    (path := tmp_path / "MODEL.MLIR").write_text(MODULE, encoding, newline="\r\n")
+    np.testing.assert_array_equal(irkit.compile(path, target="interpreter")(A, B), A @ B)
+
+
+def test_bytecode_is_named_as_such(tmp_path):
+    (path := tmp_path / "model.mlir").write_bytes(b"ML\xefR\x0d")
+    with pytest.raises(irkit.CompileError, match="is MLIR bytecode"):
+        irkit.compile(path)

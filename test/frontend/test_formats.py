@@ -36,6 +36,13 @@ def test_graph_def_is_told_by_content(tmp_path, encode):
         assert_matches(_run(source, X), X @ W)
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_text_graph_may_be_saved_in_any_way(encoding, line_end):
+    text = f"# größe\n{_frozen_graph()}".replace("\n", line_end)
+    assert_matches(_run(text.encode(encoding), X), X @ W)
+
+
 def _build_with_variables(session, use_resource):
     x = v1.placeholder(tf.float32, [None, 3], "x")
     w = v1.get_variable(
