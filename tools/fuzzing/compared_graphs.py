@@ -120,7 +120,7 @@ def _compare(
 
 
 def _add_special_values(trial: Trial, graph: Graph) -> bool:
-    """Not where TensorFlow contradicts itself: what a maximum makes of a NaN depends on its place."""
+    """Not before a maximum, where what TensorFlow makes of a NaN depends on its place."""
     functions = graph.definition.library.function
     nodes = [*graph.definition.node, *(node for each in functions for node in each.node_def)]
     if any(node.op in ("Max", "Min", "MaxPool") for node in nodes):

@@ -88,7 +88,8 @@ def check(trial: Trial) -> str:
     random, verdict = trial.random, "diagnosed"
     if not (graph := random_graph(random.getrandbits(32), SMALL)):
         return "skipped"
-    flags = f"--tf-input-arrays={','.join(graph.arguments)} --tf-output-arrays={','.join(graph.results)}"
+    inputs, outputs = ",".join(graph.arguments), ",".join(graph.results)
+    flags = f"--tf-input-arrays={inputs} --tf-output-arrays={outputs}"
     trial.notes.append(f"irkit-translate --import-tf case.pb {flags} | irkit-opt --lower-to-c")
     for _ in range(MUTANTS):
         mutant = tf.compat.v1.GraphDef.FromString(graph.definition.SerializeToString())

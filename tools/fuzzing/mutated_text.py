@@ -1,6 +1,7 @@
 """The IR of the tests, changed a little and lowered: it must end in code or in a diagnostic."""
 
 import functools
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,7 +105,9 @@ def _valid_mutant(trial: Trial, sample: Sample) -> Op | None:
 
 
 def check(trial: Trial) -> str:
-    sample = trial.random.choice(samples())
+    # Chosen so, most cases stay the same when a test is added.
+    salt = trial.random.randbytes(8)
+    sample = min(samples(), key=lambda each: hashlib.sha1(salt + each.text.encode()).digest())
     trial.notes.append(f"a mutant of {sample.path}")
     if not (module := _valid_mutant(trial, sample)):
         return "diagnosed"
