@@ -113,8 +113,7 @@ class Parallel(CountedLoop):
     def verify(self) -> None:
         if not 0 < len(self.lower) == len(self.upper) == len(self.step):
             raise self.error("expects two bounds and a step for each of one or more loops")
-        if any(isinstance(step, int) and step < 1 for step in map(affine.expr_of, self.step)):
-            raise self.error("expects its constant steps to be positive")
+        _check_steps(self)
         check_types(self, "results", self.outputs, types_of(self.inits))
         last = check_body(self, self.body, [index] * len(self.step), Reduce)
         check_types(last, "operands", last.values, types_of(self.inits))
@@ -152,8 +151,14 @@ class Forall(CountedLoop):
         check_holes(self, "lower bounds", self.static_lower, self.lower)
         check_holes(self, "upper bounds", self.static_upper, self.upper)
         check_holes(self, "steps", self.static_step, self.step)
+        _check_steps(self)
         check_types(self, "results", self.outputs, types)
         check_body(self, self.body, (*[index] * rank, *types), InParallel)
+
+
+def _check_steps(op: Parallel | Forall) -> None:
+    if any(isinstance(step, int) and step < 1 for *_, step in op.ranges):
+        raise op.error("expects its constant steps to be positive")
 
 
 @dialect.op("forall.in_parallel", traits=(Trait.TERMINATOR, Trait.NO_TERMINATOR, *_STRUCTURED))
