@@ -22,6 +22,9 @@ ACCESS_WORK = 4
 # With this many tasks for each thread, one task more or less hardly matters.
 TASKS_PER_THREAD = 16
 
+# Above this, sizes and numbers of pieces are tried by doubling, which keeps huge ops quick to plan.
+EVERY_CUT_UP_TO = 64
+
 
 def threads_for(ops: Sequence[linalg.Structured], target: Target) -> int:
     work = sum(
@@ -57,5 +60,7 @@ def near_divisor(count: int, most: int) -> int:
 
 def even_sizes(count: int) -> list[int]:
     """The sizes that cut `count` into pieces which are as equal as can be."""
-    small = range(1, math.isqrt(count) + 2)
+    root = math.isqrt(count) + 1
+    doublings = range((root // EVERY_CUT_UP_TO).bit_length())
+    small = [*range(1, min(root, EVERY_CUT_UP_TO) + 1), *(EVERY_CUT_UP_TO << n for n in doublings)]
     return sorted({ceildiv(count, pieces) for n in small for pieces in (n, ceildiv(count, n))})

@@ -1,0 +1,9 @@
+// RUN: irkit-opt %s --set-target='cpu=avx2 threads=4' --select-schedule | FileCheck %s
+
+// The search for blocks takes no longer for being given more sizes than it could try.
+// CHECK: irkit.schedule = {{.*}}kind = "parallel"
+!matrix = tensor<1073741824x1073741824xf32>
+func.func @main(%x: !matrix, %y: !matrix) -> !matrix {
+  %0 = linalg.matmul ins(%x, %x : !matrix, !matrix) outs(%y : !matrix) -> !matrix
+  return %0 : !matrix
+}
