@@ -89,12 +89,14 @@ def diagnostics_allowed(trial: Trial) -> Iterator[None]:
     try:
         yield
     except irkit.Error as error:
-        if _crash_behind(error) or re.search(_OWN_FAULTS, str(error)):
+        if is_own_fault(error):
             raise
         trial.notes.append(f"diagnosed: {_first_line(error)}")
 
 
-_OWN_FAULTS = r"left the IR invalid|does not parse back|did not converge|compiler failed"
+def is_own_fault(error: irkit.Error) -> bool:
+    signs = r"left the IR invalid|does not parse back|did not converge|the C(\+\+)? compiler"
+    return bool(_crash_behind(error) or re.search(signs, str(error)))
 
 
 def _crash_behind(error: BaseException) -> BaseException | None:

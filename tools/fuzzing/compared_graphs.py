@@ -1,6 +1,5 @@
 """Random graphs, compiled with random options and schedules, must give TensorFlow's results."""
 
-import contextlib
 import io
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +9,7 @@ import tensorflow as tf
 
 import irkit
 from fuzzing import schedules
-from fuzzing.cases import Failure, Trial, diagnostics_allowed
+from fuzzing.cases import Failure, Trial, is_own_fault
 from fuzzing.graphs import LARGE, SMALL, Graph, Scale, random_graph
 from irkit.frontend import import_tensorflow
 from irkit.ir import Op, verify
@@ -102,11 +101,13 @@ def _compare(
     )
     trial.files["case.mlir"] = lambda: print_op(module)
     trial.files["case.npz"] = lambda: _archive([*graph.arguments.values(), *expected])
-    compiled = None
-    # A schedule may be refused, but no graph.
-    with diagnostics_allowed(trial) if is_scheduled else contextlib.nullcontext():
+    try:
         compiled = irkit.compile(module, target=target, options=options)
-    if not compiled:
+    except CompileError as error:
+        # A schedule may be refused, but no graph.
+        if not (is_scheduled and "schedule'" in error.diagnostic.message) or is_own_fault(error):
+            raise
+        trial.notes.append(str(error))
         return "diagnosed"
     results = compiled.runner(list(graph.arguments.values()))
     if _differences(results, expected, expected, TOLERANCES[dtype]):

@@ -16,7 +16,7 @@ from fuzzing.cases import Case, Hang, Outcome, run_case
 MEMORY_BYTES = 8 << 30
 
 # A deadlock uses no CPU time. This many times the patience leaves room for a busy machine.
-WALL_TIME_FACTOR = 5
+WALL_TIME_FACTOR = 20
 
 
 class Worker:
