@@ -58,6 +58,7 @@ def _convolutions():
         want = older(**given, **shared)
         case(f"Conv2DBackprop{op}V2", lambda y=want, **_: y, input=x, filter=filter, **shared)
     both("Conv2D", "", x, random(1, 1, 4, 1), strides=[1, 2, 1, 1], **margins)
+    both("Conv2D", "", x[:, 1:], filter, **strided)  # every phase has as many results
     both("Conv2D", "", x[:0], filter, **strided)
     dilated = {"strides": [1] * 4, "dilations": [1, 2, 3, 1], "padding": "VALID"}
     wide = x.astype(np.float64), random(2, 2, 4, 3, dtype=np.float64)

@@ -15,10 +15,10 @@
 #pragma STDC FP_CONTRACT OFF
 #endif
 
-/* Statements come in an order whose values just fit the registers. These passes of GCC would move
-   them, or carry loads from one iteration to the next, and so spill the totals of inner loops. */
+/* A tile's values just fit the registers. Loads that GCC kept from one iteration of an inner loop
+   for the next would push its totals out. */
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-tree-ter", "no-predictive-commoning")
+#pragma GCC optimize("no-predictive-commoning")
 #endif
 
 #ifdef __GNUC__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from irkit.dialects.tf.base import INT_LIST, Parameter, one_of, tf_op
-from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder
+from irkit.dialects.tf.expressions import Point, Scalar, Span, Tensor, TensorBuilder, select
 from irkit.dialects.tf.sizes import (
     Invalid,
     Sizes,
@@ -28,7 +29,10 @@ from irkit.dialects.tf.sizes import (
 )
 from irkit.dialects.tf.types import Numbers
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
-from irkit.ir import Attr, Expr, Operand, kinds
+from irkit.ir import Attr, Expr, Operand, Type, kinds
+
+# Picking a result from among the phases reads all of them.
+MAX_PICKED_PHASES = 9
 
 
 def convolve(x: Tensor, filter: Tensor, windows: Sequence[Window], shape: Sizes) -> Tensor:
@@ -233,6 +237,40 @@ def _turned(filter: Tensor, channels: Expr) -> Tensor:
     return turned.reshape([*window, features // groups, channels])
 
 
+def _interleaved(
+    b: TensorBuilder, parts: dict[tuple[Span, ...], Tensor], shape: Sizes, element: Type
+) -> Tensor:
+    """The tensor that has each part at its places, and zeros at all others."""
+    parts = {places: part for places, part in parts.items() if part.size}
+    if not _can_be_picked(list(parts), shape):
+        result = b.full(shape, 0, element)
+        for places, part in parts.items():
+            result = result.with_slice(places, part)
+        return result
+
+    def pick(at: Point) -> Scalar:
+        chosen = b.number(0, element)
+        for places, part in parts.items():
+            pairs = zip(at[1::2], places, strict=True)
+            tests = [
+                b.index(phase).equals(b.index(span.start))
+                for phase, span in pairs
+                if span.step != 1
+            ]
+            chosen = select(functools.reduce(operator.and_, tests), part[at[::2]], chosen)
+        return chosen
+
+    sizes = [size for place in next(iter(parts)) for size in (place.count, place.step)]
+    return b.compute(sizes, pick).reshape(shape)
+
+
+def _can_be_picked(parts: Sequence[Sequence[Span]], shape: Sizes) -> bool:
+    """Whether one elementwise op can choose among the parts, and so fuse with what follows."""
+    spans = [pair for places in parts for pair in zip(places, shape, strict=True)]
+    is_even = all(equal(span.count * span.step, size) for span, size in spans)
+    return is_even and len(parts) <= MAX_PICKED_PHASES and any(s.step != 1 for s, _ in spans)
+
+
 class TransposedConvolution(Filtering):
     """The gradient of a convolution with respect to its input."""
 
@@ -264,18 +302,18 @@ class TransposedConvolution(Filtering):
         lows = [low if isinstance(low, int) else 0 for low in margins]
         extras = list(map(operator.sub, margins, lows))
         lengths = list(map(operator.add, sizes, extras))
-        result = b.full([batch, *lengths, channels], 0, self.element)
+        parts = {}
         all_phases = map(_phases, self.windows[1:-1], lows, x.shape[1:], lengths)
         for phases in itertools.product(*all_phases):
             taps = filter.slice(
                 [*(p.taps for p in phases), *(Span(0, n) for n in filter.shape[-2:])]
             )
             inputs = x.pad([(0, 0), *(phase.margins for phase in phases), (0, 0)])
-            places = [Span(0, batch), *(phase.results for phase in phases), Span(0, channels)]
+            places = Span(0, batch), *(phase.results for phase in phases), Span(0, channels)
             windows = [phase.window for phase in phases]
             shape = [place.count for place in places]
-            part = convolve_groups(inputs, _turned(taps, channels), windows, shape)
-            result = result.with_slice(places, part) if part.size else result
+            parts[places] = convolve_groups(inputs, _turned(taps, channels), windows, shape)
+        result = _interleaved(b, parts, [batch, *lengths, channels], self.element)
         return self.to_format(result.pad([(0, 0), *((-extra, 0) for extra in extras), (0, 0)]))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from irkit.ir.affine import ceildiv
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.product import Product
-from irkit.passes.schedule.tasks import even_sizes
+from irkit.passes.schedule.tasks import even_sizes, near_divisor
 
 # The share of the L2 cache for the totals of a task and one block of each input.
 BLOCK_SHARE = 0.75
@@ -81,13 +81,13 @@ def _row_boxes(product: Product) -> Iterator[dict[int, int]]:
 
 
 def _reduction_blocks(product: Product, depth: int) -> list[int]:
-    """The inner loops whole, an even part of the next, and one step of the others."""
+    """The inner loops whole, a part of the next, and one step of the others."""
     sizes = [0] * len(product.extents)
     for loop in reversed(product.op.reduction_loops):
-        extent, step = product.extents[loop], product.tile[loop]
+        extent = product.extents[loop]
         if not product.is_static(loop):
             sizes[loop] = depth
         elif extent > depth:
-            sizes[loop] = ceildiv(extent, ceildiv(extent, depth) * step) * step
+            sizes[loop] = near_divisor(extent, depth)
         depth = max(depth // extent, 1)
     return sizes

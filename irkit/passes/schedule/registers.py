@@ -29,10 +29,6 @@ MAX_ROWS, MAX_VECTORS = 14, 8
 # Addresses this far apart share a set of the L1 cache, which holds this many lines or more.
 L1_WAY_BYTES, L1_WAYS = 4096, 8
 
-# Counting and branching are a seventh of the instructions of a product, and a core that is shared
-# or narrow cannot hide them. More terms gain little, and small products are not worth the code.
-UNROLLED_TERMS, MIN_POINTS_TO_UNROLL = (2, 3), 1_000_000
-
 # A window this short is unrolled, so that neighbouring results share their reads of the input.
 MAX_UNROLLED_WINDOW = 7
 
@@ -131,19 +127,7 @@ def choose_register_tile(
             sizes = tuple((chosen | {lane_loop: width}).get(i, 1) for i in range(len(extents)))
             if not candidates or model.registers(sizes) <= target.registers:
                 candidates.append(Tile(sizes, row_loop))
-    best = min(candidates, key=lambda tile: model.cycles(tile.sizes))
-    if model.scalar_inputs and model.vector_inputs and lane_loop not in op.reduction_loops:
-        return Tile(_unrolled(op, best.sizes), best.row_loop)
-    return best
-
-
-def _unrolled(op: linalg.Structured, sizes: tuple[int, ...]) -> tuple[int, ...]:
-    """Let an iteration of a product take a few terms, if that leaves no remainder."""
-    inner, extents = op.reduction_loops[-1], extents_assumed(op)
-    if op.extents[inner] == DYNAMIC or math.prod(extents) < MIN_POINTS_TO_UNROLL:
-        return sizes
-    terms = next((n for n in UNROLLED_TERMS if extents[inner] % n == 0), 1)
-    return (*sizes[:inner], max(terms, sizes[inner]), *sizes[inner + 1 :])
+    return min(candidates, key=lambda tile: model.cycles(tile.sizes))
 
 
 def _row_choices(op: linalg.Structured, row_loop: int, lane_loop: int) -> list[dict[int, int]]:
