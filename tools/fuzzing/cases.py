@@ -95,7 +95,7 @@ def diagnostics_allowed(trial: Trial) -> Iterator[None]:
 
 
 def is_own_fault(error: irkit.Error) -> bool:
-    signs = r"left the IR invalid|does not parse back|did not converge|the C(\+\+)? compiler"
+    signs = r"left the IR invalid|does not parse back|the C(\+\+)? compiler"
     return bool(_crash_behind(error) or re.search(signs, str(error)))
 
 

@@ -64,7 +64,11 @@ def check_cpu(trial: Trial) -> str:
         )
         meddler.edits[when, "select-schedule"] = lambda module: edit(module, random)
     options = irkit.Options(instrumentations=[meddler], cache=False)
-    return _compare(trial, "cpu", options, random.choice([SMALL, LARGE, LARGE]), is_scheduled)
+    if trial.chance(0.4):
+        return _compare(trial, "cpu", options, LARGE, is_scheduled)
+    trial.notes.append("without the thresholds for threads and for Winograd's algorithm")
+    with schedules.without_thresholds():
+        return _compare(trial, "cpu", options, random.choice([SMALL, LARGE]), is_scheduled)
 
 
 def check_cuda_emulator(trial: Trial) -> str:

@@ -27,6 +27,13 @@ def axes_of(x, c):
     return sorted({c.axis(x) for _ in range(c.pick([1, 1, 2, 4]))})
 
 
+def product(x, w, c, transpose_b=False):
+    """Now and then spelt as the transpose of another product, which a rewrite may overlook."""
+    if c.chance(0.8):
+        return tf.matmul(x, w, transpose_b=transpose_b)
+    return tf.linalg.matrix_transpose(tf.matmul(w, x, not transpose_b, True))
+
+
 @layer(4, weight=4)
 def convolution_block(x, c):
     """Winograd's algorithm, folded scales, epilogues, and pads that producers write into."""
@@ -56,17 +63,17 @@ def attention(x, c):
     keys = c.argument(c.array(*x.shape[:-2], c.size(), x.shape[-1])) if c.chance(0.5) else c.like(x)
     if x.shape.num_elements() // x.shape[-1] * keys.shape[-2] > 4 * c.max_elements:
         return x
-    scores = tf.matmul(x, keys, transpose_b=True) * x.shape[-1] ** -0.5
+    scores = product(x, keys, c, transpose_b=True) * x.shape[-1] ** -0.5
     if c.chance(0.4):
         scores += c.argument(c.array(*scores.shape[c.pick([-1, -2]) :]))
-    weights = tf.nn.softmax(scores)
+    weights = tf.nn.softmax(scores, c.pick([-1, -1, -1, -2]))
     c.results += [weights] * c.chance(0.15)
-    return tf.matmul(weights, c.pick([keys, tf.matmul(keys, c.weights(x.shape[-1], c.size()))]))
+    return product(weights, c.pick([keys, tf.matmul(keys, c.weights(x.shape[-1], c.size()))]), c)
 
 
 @layer(2, 3, weight=2)
 def feed_forward(x, c):
-    inner = activated(tf.matmul(x, c.weights(x.shape[-1], size := c.size())) + c.array(size), c)
+    inner = activated(product(x, c.weights(x.shape[-1], size := c.size()), c) + c.array(size), c)
     if c.chance(0.3):
         inner *= tf.matmul(x, c.weights(x.shape[-1], size))
     return x + tf.matmul(inner, c.weights(size, x.shape[-1])) if x.shape[-1] < 2000 else inner
@@ -92,19 +99,19 @@ def cell(c, features, units):
     w, u, bias = (c.weights(n, gates * units) for n in (features, units, 1))
 
     def lstm(x, h, memory):
-        i, f, g, o = tf.split(tf.matmul(x, w) + tf.matmul(h, u) + bias[0], 4, 1)
+        i, f, g, o = tf.split(product(x, w, c) + product(h, u, c) + bias[0], 4, 1)
         memory = tf.sigmoid(f) * memory + tf.sigmoid(i) * tf.tanh(g)
         return tf.sigmoid(o) * tf.tanh(memory), memory
 
     def gru(x, h, memory):
-        a, b = tf.split(tf.matmul(x, w) + bias, 3, 1), tf.split(tf.matmul(h, u), 3, 1)
+        a, b = tf.split(product(x, w, c) + bias, 3, 1), tf.split(product(h, u, c), 3, 1)
         z, r = tf.sigmoid(a[0] + b[0]), tf.sigmoid(a[1] + b[1])
         return z * h + (1 - z) * tf.tanh(a[2] + r * b[2]), h
 
     return lstm if gates == 4 else gru
 
 
-@layer(2)
+@layer(2, weight=2)
 def one_step(x, c):
     if x.shape[0] * (units := c.size()) > c.max_elements:
         return x

@@ -1,8 +1,10 @@
 """Random CPU descriptions and schedules, given to a module as its user could between two passes."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
+from unittest.mock import patch
 
 from irkit.dialects import linalg
 from irkit.ir import Op
@@ -21,6 +23,17 @@ def random_target(random: Random) -> Target:
     if random.random() < 0.4:  # small caches call for the schedules of large operands
         target = replace(target, l1_bytes=4 * KIB, l2_bytes=random.choice([16, 64]) * KIB)
     return replace(target, threads=random.choice([1, 2, 2, 3, 4, 7, 16]))
+
+
+@contextlib.contextmanager
+def without_thresholds() -> Iterator[None]:
+    """Give small ops the threads and the algorithms that only pay for large ones."""
+    with (
+        patch("irkit.passes.schedule.tasks.MIN_PARALLEL_WORK", 1),
+        patch("irkit.passes.winograd.plan.MIN_DIRECT_CYCLES", 0),
+        patch("irkit.passes.winograd.plan.MIN_SPEEDUP", 0),
+    ):
+        yield
 
 
 def write_cpu_schedules(module: Op, random: Random) -> None:
