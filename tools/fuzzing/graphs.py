@@ -81,7 +81,7 @@ class Choices(random_graphs.Choices):
 
     def layer(self, x):
         """What a random layer makes of `x`, unless that is too large."""
-        layers = self.pick([LAYERS, random_graphs.LAYERS])
+        layers = self.pick([LAYERS, random_graphs.LAYERS]) if x.shape.rank else random_graphs.LAYERS
         build = self.pick([build for accepts, build in layers if accepts(x)])
         self.layers.append(f"{build.__name__}{x.shape.as_list()}")
         y = build(x, self)

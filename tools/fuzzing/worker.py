@@ -1,5 +1,6 @@
 """A process that runs one case after another, and is replaced when one brings it down."""
 
+import contextlib
 import faulthandler
 import multiprocessing
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 from fuzzing.cases import Case, Hang, Outcome, run_case
 
 # A mutated size must end in a MemoryError, not in swapping.
-MEMORY_BYTES = 8 << 30
+MEMORY_BYTES = 4 << 30
 
 # A deadlock uses no CPU time. This many times the patience leaves room for a busy machine.
 WALL_TIME_FACTOR = 20
@@ -72,18 +73,27 @@ class Worker:
 def _serve(connection: Connection, stacks: Path, patience: float) -> None:
     os.setpgid(0, 0)
     os.environ["IRKIT_CACHE_DIR"] = str(stacks.parent / "cache")
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGPROF, _interrupt)
     with stacks.open("w") as file:
         faulthandler.enable(file, all_threads=False)
         while True:
             case, start = connection.recv(), sum(os.times()[:4])
+            _limit_memory()
             signal.setitimer(signal.ITIMER_PROF, patience)
             outcome = run_case(case)
             signal.setitimer(signal.ITIMER_PROF, 0)
             outcome.cpu_seconds = sum(os.times()[:4]) - start
             connection.send(outcome)
+
+
+def _limit_memory() -> None:
+    """Anew for each case, since the libraries of earlier ones keep what they have reserved."""
+    with contextlib.suppress(FileNotFoundError):  # only Linux tells
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        if ceiling == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (used + MEMORY_BYTES, ceiling))
 
 
 def _interrupt(*_: object) -> None:
