@@ -48,6 +48,10 @@ OWNS_BUFFERS = "irkit.owns_buffers"
 """On a loop, branch or call: each memref that it gives, to its regions or as a result, is a fresh
 buffer that the receiver frees or passes on."""
 
+TASKS = "irkit.tasks"
+"""On a `loop.for` directly inside a parallel loop: its iterations are independent, and do the same
+in whichever iteration of that loop they run. A thread that is done may so take over another's."""
+
 WORKSPACE = "irkit.workspace"
 """On the last argument: bytes that the function may use as it likes during a call."""
 

@@ -34,6 +34,40 @@ func.func @main(%counts: memref<?x?xi32>) {
 }
 """
 
+# Runs of very different lengths, so that one thread has to help the other.
+RUNS = """
+func.func @main(%counts: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %one = arith.constant 1 : i32
+  %size = memref.dim %counts, %c0 : memref<?xi32>
+  loop.parallel (%run) = (%c0) to (%c3) step (%c1) {
+    %first = affine.min affine_map<(d0)[s0] -> (d0 * 2, s0)>(%run)[%size]
+    %short = affine.min affine_map<(d0)[s0] -> (d0 * 2 + 2, s0)>(%run)[%size]
+    %is_last = arith.cmpi ugt, %run, %c1 : index
+    %end = arith.select %is_last, %size, %short : index
+    loop.for %i = %first to %end step %c1 {
+      %old = memref.load %counts[%i] : memref<?xi32>
+      %new = arith.addi %old, %one : i32
+      memref.store %new, %counts[%i] : memref<?xi32>
+    } {irkit.tasks}
+    loop.reduce
+  }
+  return
+}
+"""
+
+
+def test_each_task_of_a_run_is_taken_once():
+    count = native(parsed(RUNS), threads=3)
+    assert "FOR_TASKS(k" in count.source.text
+    for size in 0, 1, 5, 100_000:
+        counts = np.zeros(size, np.int32)
+        for _ in range(20):
+            count([counts])
+        assert (counts == 20).all()
+
 
 @pytest.mark.parametrize("compiler", ["default", "clang"])
 def test_each_iteration_runs_once(compiler, request, monkeypatch):

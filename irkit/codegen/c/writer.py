@@ -75,6 +75,7 @@ class Writer:
         self.buffers: dict[Value, Buffer] = {}
         self.escape = Escape("return false;")
         self.in_parallel = False
+        self.task_runs: dict[Op, str] = {}  # for each loop whose tasks threads share, their state
         self._texts: dict[Value, tuple[str, CType]] = {}
         self._lines: list[str] = []
         self._depth = 1

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from irkit.dialects import affine, arith, loop, memref
+from irkit.dialects import affine, arith, conventions, loop, memref
 from irkit.dialects.shapes import product
 from irkit.ir import Builder, Expr, Op, Value
 from irkit.ir.affine import ceildiv, variable, variables
+from irkit.ir.attributes import UnitAttr
 from irkit.ir.types import byte_width, i8
 from irkit.passes.buffers.arena import ALIGNMENT
 from irkit.passes.buffers.lifetimes import is_movable, place_all, replace_allocation
@@ -38,6 +39,9 @@ def give_each_thread_scratch(op: loop.Parallel, function: Op, threads: int) -> N
         replace_allocation(allocation, view_for(b, allocation, scratch, start + offset))
 
     def body(b: Builder, task: Expr, _: Sequence[Value]) -> list[Value]:
+        # A run of one task is no loop, and a lone run may dissolve into some outer loop.
+        if threads > 1 and isinstance(run := b.block.parent_op, loop.For):
+            run.attributes[conventions.TASKS] = UnitAttr()
         counters: list[Expr] = []
         for (lower, _upper, step), count in reversed(list(zip(op.ranges, trips, strict=True))):
             rest = _quotient(b, task, count)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from irkit.codegen.c.indices import index_operand
 from irkit.codegen.c.types import INDEX, UnsupportedError, c_type
 from irkit.codegen.c.writer import Escape, Writer, emits
-from irkit.dialects import loop
+from irkit.dialects import conventions, loop
 from irkit.ir import Value
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import index
@@ -27,14 +27,22 @@ def _counting_unsigned(w: Writer, counter: Value, lower: Value, upper: Value, st
     return f"for (u64 {name} = {start}; {name} < {end}; {name} += {stride})"
 
 
+def _taking_tasks(w: Writer, op: loop.For) -> str:
+    assert op.parent
+    w.bind(op.body.block.arguments[0], task := w.fresh_name("k"))
+    own = w[op.parent.arguments[0]]
+    return f"FOR_TASKS({task}, {w[op.lower]}, {w[op.upper]}, {w.task_runs[op]}, {own})"
+
+
 @emits(loop.For)
 def emit_for(w: Writer, op: loop.For, pragma: str = "") -> None:
     counter, *carried = op.body.block.arguments
     variables = w.declare_mutable(carried, "acc", op.inits)
     counting = _counting_unsigned if op.unsigned else _counting
+    bounds = op.lower, op.upper, op.step
     if pragma:
         w.line(f"#pragma {pragma}")
-    with w.braces(counting(w, counter, op.lower, op.upper, op.step)):
+    with w.braces(_taking_tasks(w, op) if op in w.task_runs else counting(w, counter, *bounds)):
         w.assign(variables, w.emit_block(op.body.block).operands)
     w.alias(op.outputs, carried)
 
@@ -71,6 +79,7 @@ def emit_parallel(w: Writer, op: loop.Parallel) -> None:
             w.emit_block(op.body.block)
         return
     w.definitions.include("parallel.h")
+    _declare_task_runs(w, op)
     w.line(f"PARALLEL_FOR({len(op.lower)}, {w.unit.target.threads}, {_iterations(w, op)})")
     # Control cannot leave an OpenMP loop, so a failure skips the rest of its iteration only.
     label = w.fresh_name("next")
@@ -83,6 +92,20 @@ def emit_parallel(w: Writer, op: loop.Parallel) -> None:
     w.escape, w.in_parallel = outer, False
     if inner.is_used:
         w.fail_if("__atomic_load_n(&context->error.status, __ATOMIC_RELAXED)")
+
+
+def _declare_task_runs(w: Writer, op: loop.Parallel) -> None:
+    """Marked loops of any other form than `plan-memory` gives them are printed as plain loops."""
+    (lower, count, step), *more = op.ranges
+    if more or (lower, step) != (0, 1) or not isinstance(count, int) or count < 1:
+        return
+    for inner in op.body.block:
+        if isinstance(inner, loop.For) and conventions.TASKS in inner.attributes:
+            is_plain = not inner.inits and not inner.unsigned and inner.lower.type is index
+            if is_plain and w.index(inner.step) == 1:
+                w.definitions.include("runs.h")
+                w.task_runs[inner] = w.fresh_name("runs")
+                w.line(f"TASK_RUNS({w.task_runs[inner]}, {count})")
 
 
 def _iterations(w: Writer, op: loop.Parallel) -> str:

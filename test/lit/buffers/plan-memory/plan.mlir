@@ -62,6 +62,7 @@ func.func @kernel(%x: memref<16xf32>) attributes {irkit.kernel} {
 // CHECK: loop.parallel (%{{.*}}) = (%c0) to (%c2)
 // CHECK: memref.view {{.*}} to memref<10000xf32>
 // CHECK: loop.for
+// CHECK: } {irkit.tasks}
 func.func @scratch_for_each_thread(%x: memref<5xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
