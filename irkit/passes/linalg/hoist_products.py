@@ -51,6 +51,12 @@ class _Step:
     axis: int
     position: Expr
 
+    @property
+    def length(self) -> int | tuple[Value, int]:
+        """Equal for two steps only if their sequences are known to be equally long."""
+        size = self.sequence.shape[self.axis]
+        return (self.sequence, self.axis) if size == DYNAMIC else size
+
     def whole(self, b: Builder, indices: Sequence[Expr]) -> Access:
         """The sequence, indexed by a new first loop and by the indices of a step."""
         rest, axes = iter(indices), list[tuple[Expr, Expr]]()
@@ -110,7 +116,7 @@ def _steps_read_by(op: linalg.Generic, steps: loop.For) -> dict[Value, _Step] | 
             if not access.shape or not (step := _as_step(access.value, steps)):
                 return None
             found[access.value] = step
-    places = {(step.position, step.sequence.shape[step.axis]) for step in found.values()}
+    places = {(step.position, step.length) for step in found.values()}
     return found if len(places) == 1 else None
 
 
