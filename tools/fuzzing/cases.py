@@ -95,7 +95,7 @@ def diagnostics_allowed(trial: Trial) -> Iterator[None]:
 
 
 def is_own_fault(error: irkit.Error) -> bool:
-    signs = r"left the IR invalid|does not parse back|the C(\+\+)? compiler"
+    signs = r"left the IR invalid|changed what @|does not parse back|the C(\+\+)? compiler"
     return bool(_crash_behind(error) or re.search(signs, str(error)))
 
 
@@ -121,4 +121,4 @@ def _kind_of(error: BaseException) -> str:
         return f"{type(crash).__name__} in {frame.name} of {Path(frame.filename).name}"
     message = _first_line(error).rpartition("error: ")[2]
     culprit = re.search(r"pass '[\w-]+' left", str(error))
-    return (f"{culprit[0]}: " if culprit else "") + re.sub(r"\w*<.*>|\d+", "_", message)
+    return (f"{culprit[0]}: " if culprit else "") + re.sub(r"\w*<.*>|\d+|@.*", "_", message)

@@ -11,10 +11,11 @@ from fuzzing.cases import Trial, diagnostics_allowed
 from irkit.cli.roundtrip import verify_roundtrip
 from irkit.codegen import emit_c
 from irkit.codegen.cuda import emit_cuda
+from irkit.interpreter.semantics_check import SemanticsCheck
 from irkit.ir import Op, verify
 from irkit.rewrite import run_pipeline
 from irkit.rewrite.passes import passes
-from irkit.syntax import parse_module
+from irkit.syntax import parse_module, print_op
 
 TESTS = Path(__file__).resolve().parents[2] / "test"
 
@@ -34,6 +35,7 @@ class Sample:
     path: Path
     text: str
     pipelines: tuple[str, ...]  # those that its own test runs
+    is_executed: bool  # whether that test compares its results before and after them
 
 
 @functools.cache
@@ -43,9 +45,10 @@ def samples() -> list[Sample]:
         text = path.read_text(encoding="utf-8")
         commands = re.findall(r"irkit-opt ([^|\n]*)", re.sub(r"\\\n// RUN:", "", text))
         pipelines = tuple(filter(None, map(_pipeline_of, commands)))
+        is_executed = all("--verify-semantics" in command for command in commands)
         for part in text.split("// -----"):
             if "expected-error" not in part and "func" in (part := re.sub(r"//.*\n", "\n", part)):
-                found.append(Sample(path.relative_to(TESTS), part, pipelines))
+                found.append(Sample(path.relative_to(TESTS), part, pipelines, is_executed))
     return found
 
 
@@ -104,6 +107,11 @@ def _valid_mutant(trial: Trial, sample: Sample) -> Op | None:
     return None
 
 
+def _has_defined_results(module: Op) -> bool:
+    """A mutant of parallel code may have a race, and a huge one takes too long to interpret."""
+    return not re.search(r"loop\.(parallel|forall)|gpu\.|\b1000(\b|x)|2147483648", print_op(module))
+
+
 def check(trial: Trial) -> str:
     # Chosen so, most cases stay the same when a test is added.
     salt = trial.random.randbytes(8)
@@ -116,7 +124,10 @@ def check(trial: Trial) -> str:
     pipeline = trial.random.choice(sample.pipelines if use_own else list(EMITTERS))
     trial.notes.append(f"irkit-opt case.mlir --pass-pipeline='builtin.module({pipeline})'")
     with diagnostics_allowed(trial):
-        run_pipeline(module, pipeline)
+        is_compared = use_own and sample.is_executed and _has_defined_results(module)
+        run_pipeline(
+            module, pipeline, instrumentations=[SemanticsCheck(module)] if is_compared else []
+        )
         if emit := EMITTERS.get(pipeline):
             emit(module, embed_weights=False)
         return "passed"
