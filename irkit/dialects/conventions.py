@@ -16,6 +16,9 @@ STATE = "irkit.state"
 UPDATES = "irkit.updates"
 """On a result: it is the new value of the variable that the argument at this position held."""
 
+ROWS = "irkit.rows"
+"""On the result after one that updates a variable: that one has only the rows of these indices."""
+
 UNSEEDED = "irkit.unseeded"
 """On an argument that is state: it sets random numbers, and is best started with random bits."""
 

@@ -11,6 +11,7 @@ _MODULES = {
     "tf-functional-control-flow-to-regions": "tf.control_flow_to_regions",
     "tf-decompose": "tf.decompose",
     "tf-shape-inference": "tf.shape_inference",
+    "tf-narrow-row-updates": "tf.narrow_row_updates",
     "tf-promote-variables": "tf.promote_variables",
     "tf-fold-batch-norm": "tf.fold_batch_norm",
     "convert-tf-to-linalg": "tf.convert_to_linalg",

@@ -169,6 +169,23 @@ def test_a_failed_call_leaves_variables_as_they_were(around):
     assert_same(compiled(tf.constant(2)), tf.constant(6.0))
 
 
+@EAGERLY_AND_IN_A_GRAPH
+def test_rows_of_a_large_table_change_in_place(around):
+    def step(table, ids):
+        table.scatter_add(tf.IndexedSlices(tf.gather(table, ids) / 2, ids))
+
+    ours, theirs = (tf.Variable(np.arange(1 << 18, dtype="f").reshape(-1, 4)) for _ in range(2))
+    compiled = around(irkit.jit(partial(step, ours), autograph=False))
+    before, places = ours.value(), set()
+    for ids in [[5, 9], [5, 0]], [[1, 1], [1, 9]], [[2, 3], [4, 5]]:
+        compiled(tf.constant(ids)), step(theirs, tf.constant(ids))
+        places.add(np.asarray(memoryview(ours.value())).ctypes.data)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        compiled(tf.constant([[0, 1], [2, 1 << 16]]))
+    assert_same([ours.value(), before[5, 0]], [theirs.value(), tf.constant(20.0)])
+    assert len(places) == 1
+
+
 def test_calls_from_many_threads_take_turns():
     count = tf.Variable(0)
     step = irkit.jit(lambda: count.assign_add(1), autograph=False)

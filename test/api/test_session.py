@@ -9,6 +9,7 @@ from tensorflow_oracle import assert_matches, tf
 
 import irkit
 from irkit.api.tensorflow import program
+from irkit.api.tensorflow.mirror import Mirror
 
 # A fallback would give the right answer too, so it has to be asked for.
 pytestmark = pytest.mark.filterwarnings("error:TensorFlow runs")
@@ -121,6 +122,35 @@ def test_uninitialized_variables_and_a_graph_that_grows(use_resource):
     session.run(doubled)[:] = 0
     session.run(first)[:] = 0
     assert_same(session.run(doubled), X * 4)
+
+
+@KINDS
+def test_sparse_updates_of_a_large_table(use_resource, monkeypatch):
+    ids = v1.placeholder(tf.int32, [None])
+    table, copy = (v1.Variable(tf.ones([1 << 16, 2]), use_resource=use_resource) for _ in range(2))
+    loss = tf.reduce_sum(tf.nn.embedding_lookup(table, ids) ** 2)
+    train = v1.train.AdagradOptimizer(0.1).minimize(loss, var_list=[table])
+    keep, stored, write = copy.assign(table).op, [], Mirror.write
+    monkeypatch.setattr(Mirror, "write", lambda *a: stored.append(len(a[2])) or write(*a))
+
+    def steps(session):
+        session.run(v1.global_variables_initializer())
+        for fetch, batch in (train, [3, 7, 3]), (keep, []), (train, [7]), (train, []):
+            session.run(fetch, {ids: batch})
+        return session.run(v1.global_variables())
+
+    assert_like_tensorflow(steps, irkit.Session)
+    assert stored == [2, 2, 1, 1, 0, 0]
+
+
+def test_a_dataset_sees_the_variables_that_it_captured():
+    scale = v1.Variable(1)
+    items = v1.data.make_initializable_iterator(
+        tf.data.Dataset.from_tensors(2).repeat().map(lambda x: x * scale)
+    )
+    grow, item = scale.assign_add(1), items.get_next()
+    runs = [scale.initializer, items.initializer, grow, item, grow, item + 1]
+    assert_like_tensorflow(lambda session: list(map(session.run, runs)))
 
 
 def test_bad_feeds_and_failed_runs_change_nothing():

@@ -61,9 +61,15 @@ class Mirror:
             self._values.update(zip(missing, map(np.asarray, values), strict=True))
         return [self._values[variable] for variable in variables]
 
-    def write(self, variables: Sequence[Variable], values: Sequence[Array]) -> None:
-        self._values.update(zip(variables, values, strict=True))
-        self._changed.update(variables)
+    def write(self, variable: Variable, value: Array, rows: Array | None) -> None:
+        """Assign the rows with some indices, or all if that is None."""
+        if rows is None:
+            self._values[variable] = value
+        else:
+            if variable not in self._changed:  # TensorFlow may share the memory
+                self._values[variable] = self._values[variable].copy()
+            self._values[variable][rows] = value
+        self._changed.add(variable)
 
     def publish(self, variables: Iterable[Variable]) -> None:
         """Bring TensorFlow's copies up to date, by feeding what their initializers assign."""

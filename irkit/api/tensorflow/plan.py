@@ -11,7 +11,7 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -35,40 +35,51 @@ _BOOKKEEPING = {
 }
 
 
+class Request(NamedTuple):
+    """A run, flattened into TensorFlow's ops and tensors."""
+
+    targets: Sequence[Any]
+    fetches: Sequence[Any]
+    feeds: Sequence[Any]
+
+
 class Plan:
-    """What to do for one set of targets, fetches and feeds."""
+    """What to do for one request. TensorFlow runs the early nodes, and `program` the late ones."""
 
     def __init__(
-        self,
-        graph: Any,
-        model: Model,
-        mirror: Mirror,
-        request: tuple[Sequence[Any], Sequence[Any], Sequence[Any]],
-        settings: Settings,
+        self, graph: Any, model: Model, mirror: Mirror, request: Request, settings: Settings
     ) -> None:
         self._graph, self._model, self._settings = graph, model, settings
-        self.targets, self.fetches, feeds = request
-        self._fed = {Port.parse(tensor.name) for tensor in feeds}
-        self._fetched = [Port.parse(tensor.name) for tensor in self.fetches]
-        self._nodes = self._needed([op.name for op in self.targets], self._fetched)
-        for node in self._nodes:
+        self.targets, self.fetches = request.targets, request.fetches
+        self._fed = {Port.parse(tensor.name) for tensor in request.feeds}
+        fetched = [Port.parse(tensor.name) for tensor in self.fetches]
+        nodes = self._needed([op.name for op in self.targets], fetched)
+        for node in nodes:
             if node.op in PLACEHOLDERS:
                 raise ExecutionError(f"You must feed a value for placeholder tensor '{node.name}'")
-        self._variable_of = {
-            node.name: mirror.variable(graph.get_operation_by_name(node.name))
-            for node in self._nodes
-            if node.op in VARIABLES
-        }
+        self._divide(nodes, fetched)
+        self._find_variables(nodes, mirror)
+
+    def _divide(self, nodes: Sequence[Node], fetched: Sequence[Port]) -> None:
+        calls = self._model.with_callees
+        self._bound = [node for node in nodes if any(map(_needs_session, calls([node])))]
+        early = {node.name for node in self._needed([node.name for node in self._bound], [])}
+        # Each side can have a constant of its own.
+        self._late = {n.name: n for n in nodes if n.name not in early or n.op == "Const"}
+        used = [*fetched, *(port for node in self._late.values() for port in node.data_inputs)]
+        given = dict.fromkeys(p for p in used if p.node not in self._late or p in self._fed)
+        self.feeds = [self._tensor(port) for port in given if port in self._fed]
+        self.early_fetches = [self._tensor(port) for port in given if port not in self._fed]
+        self.early_targets = [self._graph.get_operation_by_name(n.name) for n in self._bound]
+
+    def _find_variables(self, nodes: Sequence[Node], mirror: Mirror) -> None:
+        ops = (self._tensor(Port(node.name)).op for node in nodes if node.op in VARIABLES)
+        self._variable_of = {op.name: mirror.variable(op) for op in ops}
         self.variables = list(dict.fromkeys(self._variable_of.values()))
-        self._bound = [node for node in self._nodes if self._is_bound(node)]
-        self._early = {node.name: node for node in self._needed([n.name for n in self._bound], [])}
-        self._late = {n.name: n for n in self._nodes if n.name not in self._early or _is_free(n)}
-        used = [*self._fetched, *(port for n in self._late.values() for port in n.data_inputs)]
-        crossing = (port for port in used if port.node not in self._late or port in self._fed)
-        self._crossing = list(dict.fromkeys(crossing))
-        self.feeds = [self._tensor(port) for port in self._crossing if port in self._fed]
-        self.early_fetches = [self._tensor(p) for p in self._crossing if p not in self._fed]
-        self.early_targets = [graph.get_operation_by_name(node.name) for node in self._bound]
+        # A dataset that has captured a variable uses it whenever an element is drawn.
+        datasets = (n for n in self._model.graph.nodes.values() if self._bound and "Dataset" in n.op)
+        captured = (self._tensor(port).op for node in datasets for port in node.inputs)
+        self.pipeline_variables = [mirror.variable(op) for op in captured if op.type in VARIABLES]
 
     @functools.cached_property
     def unseeded_draws(self) -> list[Any]:
@@ -77,8 +88,7 @@ class Plan:
             self._tensor(Port(node.name))
             for node in self._late.values()
             if node.has("seed2") and node.attribute("seed").i == node.attribute("seed2").i == 0
-            if is_importable(node.op)
-            if not any(map(self._is_entangled, self._needed([node.name], [])))
+            if is_importable(node.op) and not self._is_entangled(node)
         ]
 
     @functools.cached_property
@@ -97,7 +107,7 @@ class Plan:
             if variable.value is None or variable.initializer is None:
                 return self._model.graph.node(name).error("this variable has no initializer")
         for node in self._bound:
-            if any(map(self._is_entangled, self._needed([node.name], []))):
+            if self._is_entangled(node):
                 problem = "needs TensorFlow's session, and depends on a variable, loop or branch"
                 return node.error(f"this {node.op} {problem}")
         for tensor in self.early_fetches:
@@ -142,17 +152,10 @@ class Plan:
     def _tensor(self, port: Port) -> Any:
         return self._graph.get_operation_by_name(port.node).outputs[port.output]
 
-    def _is_bound(self, node: Node) -> bool:
-        return any(map(_needs_session, self._model.with_callees([node])))
-
-    @staticmethod
-    def _is_entangled(node: Node) -> bool:
-        return node.op in VARIABLES or kind_of(node) in ("Enter", "Switch", "Merge")
-
-
-def _is_free(node: Node) -> bool:
-    """Both sides can have a constant of their own."""
-    return node.op == "Const"
+    def _is_entangled(self, node: Node) -> bool:
+        """Whether the node depends on a variable, a loop or a branch."""
+        kinds = map(kind_of, self._needed([node.name], []))
+        return any(kind in (*VARIABLES, "Enter", "Switch", "Merge") for kind in kinds)
 
 
 def _needs_session(node: Node) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.location import NameLocation
 from irkit.ir.symbols import symbols_of
 from irkit.passes.general.inline import Inline
+from irkit.passes.tf.narrow_row_updates import NarrowRowUpdates
 from irkit.passes.tf.promote_variables import PromoteVariables
 from irkit.runtime.memory import Array
 
@@ -48,10 +49,24 @@ class Settings:
         warnings.warn(f"TensorFlow runs all of {subject}: {reason}", stacklevel=2)
 
 
+class Write(NamedTuple):
+    """A change to a variable. A call gives its new value, and then the indices if `is_partial`."""
+
+    variable: int  # its position among the inputs
+    is_partial: bool  # whether only some rows change
+
+
 class Outcome(NamedTuple):
     results: list[Any]  # arrays, and eager tensors for what compiled code cannot hold
-    updates: list[Array]  # the new value of each variable that is written
+    updates: list[Array]  # what `Write` describes, for each in turn
     states: list[Array]  # the new state of each stream
+
+
+def unpack(writes: Sequence[Write], updates: Sequence[Any]) -> Iterator[tuple[int, Any, Any]]:
+    """The position of each variable, its new rows, and their indices or None for all."""
+    remaining = iter(updates)
+    for variable, is_partial in writes:
+        yield variable, next(remaining), next(remaining) if is_partial else None
 
 
 class Program:
@@ -60,8 +75,7 @@ class Program:
     The inputs at the positions `variables` are the handles of variables, or references to them.
     """
 
-    written: list[int]
-    """The positions of the variables that a call updates."""
+    writes: list[Write]
     streams: list[Stream]
     left_to_tensorflow: list[Node]
 
@@ -98,12 +112,13 @@ class Program:
         for node in () if settings.fallback else self.left_to_tensorflow:
             raise node.error(f"irkit cannot lower this {node.op}, and fallback is off")
         Inline().run(module)
+        NarrowRowUpdates().run(module)
         PromoteVariables().run(module)
         main = symbols_of(module)["main"]
         assert isinstance(main, func.Func)
         _check_results(main, signature)
-        marks = (each.as_dict().get(conventions.UPDATES) for each in main.res_attrs)
-        self.written = [from_attribute(mark) for mark in marks if mark is not None]
+        by_rows = _marked(main, conventions.ROWS)
+        self.writes = [Write(i, i in by_rows) for i in _marked(main, conventions.UPDATES)]
         self.streams = expose_streams(main)
         return compile_module(module, "main", settings.target, settings.options, fallback)
 
@@ -114,12 +129,11 @@ class Program:
             returned = run([*values, *states])
         except ExecutionError as error:
             raise for_both(error) from error.__cause__
-        first, last = self._result_count, self._result_count + len(self.written)
+        first, last = self._result_count, len(returned) - len(states)
         return Outcome(returned[:first], returned[first:last], returned[last:])
 
     def _run(self, arguments: list[Any]) -> list[Any]:
-        returned = self._compiled(*arguments)
-        return list(returned) if isinstance(returned, tuple) else [returned]
+        return list(self._compiled.runner(arguments))
 
     def _run_with_tensorflow(self, arguments: list[Any]) -> list[Any]:
         with context.eager_mode(), record.stop_recording():
@@ -151,6 +165,11 @@ def _variable(tensor: Any) -> Endpoint:
     type = tensor_type(content.shape.as_list(), element_type(content.dtype.as_datatype_enum))
     assert isinstance(type, TensorType)
     return Endpoint(str(port), port, (), handle_type(type))
+
+
+def _marked(main: func.Func, key: str) -> list[int]:
+    marks = (each.as_dict().get(key) for each in main.res_attrs)
+    return [from_attribute(mark) for mark in marks if mark is not None]
 
 
 def _check_results(main: func.Func, signature: Signature) -> None:

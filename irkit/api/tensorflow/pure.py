@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from tensorflow.python.ops import gradients_util
 
 from irkit.api.tensorflow.gradients import Positions, trace_gradient
 from irkit.api.tensorflow.host_calls import add_host_call
-from irkit.api.tensorflow.program import Program, Settings
+from irkit.api.tensorflow.program import Program, Settings, Write
 from irkit.api.tensorflow.streams import Counters, Stream
 from irkit.api.tensorflow.variables import read_variables
 from irkit.frontend.fallback import is_opaque
@@ -32,6 +32,7 @@ from irkit.frontend.live import (
     variable_spec,
 )
 
+_INDICES = tf.TensorSpec([None], tf.int64)
 _STATE = tf.TensorSpec([3], tf.int64)
 
 
@@ -58,15 +59,22 @@ class PureFunction:
         variables = {k for k, position in enumerate(self._fed) if position in self._specs}
         fed = [inputs[position] for position in self._fed]
         self.program = Program(model, fed, variables, self._outputs, settings)
-        self.written = [self._fed[k] for k in self.program.written]
+        self.writes = [Write(self._fed[k], is_partial) for k, is_partial in self.program.writes]
         self._is_opaque = [
             i not in self._specs and is_opaque(inputs[i].dtype) for i in range(len(inputs))
         ]
-        self._returned = [*self._outputs, *(self._specs[i] for i in self.written)]
+        self._returned = [*self._outputs, *self._update_specs()]
         self._dtypes = [each.dtype for each in self._returned]
         self._gradients: dict[tuple[Positions, Positions], PureFunction] = {}
         self._lock = threading.RLock()
         self._counters, self._seeding = Counters(None), None
+
+    def _update_specs(self) -> Iterator[Any]:
+        for position, is_partial in self.writes:
+            whole = self._specs[position]
+            if is_partial:
+                yield tf.TensorSpec([None, *whole.shape[1:]], whole.dtype)
+            yield _INDICES if is_partial else whole
 
     def values_of(self, inputs: Sequence[Any], first: int = 0) -> list[Any]:
         """The inputs from some position on, with its value in place of each variable."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -16,9 +16,9 @@ from tensorflow.python.framework.ops import EagerTensor
 from irkit.api.compiler import checked_options
 from irkit.api.options import Options
 from irkit.api.tensorflow.errors import for_both
-from irkit.api.tensorflow.mirror import Mirror
-from irkit.api.tensorflow.plan import Plan
-from irkit.api.tensorflow.program import Program, Settings
+from irkit.api.tensorflow.mirror import Mirror, Variable
+from irkit.api.tensorflow.plan import Plan, Request
+from irkit.api.tensorflow.program import Program, Settings, unpack
 from irkit.api.tensorflow.streams import Counters
 from irkit.frontend.model import Model
 from irkit.ir import CompileError
@@ -36,6 +36,8 @@ class Session(tf.compat.v1.Session):  # type: ignore[misc]
         config: A `ConfigProto` for the work that is left to TensorFlow.
     """
 
+    _session = None  # for TensorFlow's `__del__`, if `__init__` raises
+
     def __init__(
         self,
         graph: Any = None,
@@ -46,11 +48,13 @@ class Session(tf.compat.v1.Session):  # type: ignore[misc]
         options: Options | None = None,
         config: Any = None,
     ) -> None:
-        super().__init__(graph=graph, config=config)
+        if not isinstance(graph, tf.Graph | None):
+            raise CompileError(f"irkit.Session takes a tf.Graph first, not {graph!r}")
         if not isinstance(seed, int | np.integer | None):
             raise CompileError(f"seed must be an integer or None, but is {seed!r}")
         self._settings = Settings(target, checked_options(target, options), fallback)
-        self._is_seeded, self._counters = seed is not None, Counters(seed and int(seed))
+        super().__init__(graph=graph, config=config)
+        self._counters = Counters(None if seed is None else int(seed))
         self._mirror = Mirror(self._run_uncompiled)
         self._plans: dict[Hashable, Plan] = {}
         self._models: dict[int, Model] = {}  # the graph as it was last read, by its version
@@ -112,7 +116,7 @@ class Session(tf.compat.v1.Session):  # type: ignore[misc]
         key = frozenset(targets), tuple(map(id, fetches)), frozenset(feeds)
         with self._lock:
             if key not in self._plans:
-                request = targets, fetches, [feed.deref() for feed in feeds]
+                request = Request(targets, fetches, [feed.deref() for feed in feeds])
                 try:
                     plan = Plan(self.graph, self._model(), self._mirror, request, self._settings)
                 except ExecutionError as error:
@@ -128,42 +132,53 @@ class Session(tf.compat.v1.Session):  # type: ignore[misc]
 
     def _follow(self, plan: Plan, feeds: Mapping[Any, Any], options: Sequence[Any]) -> list[Any]:
         with self._lock:
-            # TensorFlow knows what may be done with a variable that is not initialized.
-            may_compile = plan.is_worth_compiling and (
-                plan.obstacle or self._mirror.read(plan.variables) is not None
-            )
-            program = plan.program if may_compile else None
+            program = plan.program if self._is_ready(plan) else None
         if program is None:
             return self._leave_to_tensorflow(plan, feeds, options)
         values = [feeds[tensor.ref()] for tensor in plan.feeds]
         if plan.early_targets:
-            values += self._run_uncompiled(plan.early_targets, plan.early_fetches, feeds, options)
+            early = plan.early_targets, plan.early_fetches
+            with self._lending(plan.pipeline_variables):
+                values += self._run_uncompiled(*early, feeds, options)
         return list(map(_fetched, self._call(plan, program, values), plan.fetches))
+
+    def _is_ready(self, plan: Plan) -> bool:
+        """Only TensorFlow knows what may be done with a variable that is not initialized."""
+        if not plan.is_worth_compiling or plan.obstacle:
+            return True
+        return self._mirror.read(plan.variables) is not None
 
     def _call(self, plan: Plan, program: Program, values: Sequence[Any]) -> list[Any]:
         """Runs that change the session's state take turns."""
-        with self._lock if program.written or program.streams else nullcontext():
+        with self._lock if program.writes or program.streams else nullcontext():
             with self._lock:
                 contents = self._mirror.read(plan.variables) or []
             outcome = program([*values, *contents], self._counters.read(program.streams))
-            written = [plan.variables[position - len(values)] for position in program.written]
-            self._mirror.write(written, outcome.updates)
+            for position, value, rows in unpack(program.writes, outcome.updates):
+                self._mirror.write(plan.variables[position - len(values)], value, rows)
             self._counters.write(program.streams, outcome.states)
         return outcome.results
 
     def _leave_to_tensorflow(
         self, plan: Plan, feeds: Mapping[Any, Any], options: Sequence[Any]
     ) -> list[Any]:
-        if self._is_seeded and (draws := plan.unseeded_draws) and plan.variables:
+        if self._counters.seed is not None and plan.variables and (draws := plan.unseeded_draws):
+            # TensorFlow knows nothing of our seed, so it is fed what initializers draw.
             numbers = self._do_run(None, [], draws, feeds)
             feeds = {**feeds, **{x.ref(): n for x, n in zip(draws, numbers, strict=True)}}
-        with self._lock:
-            self._mirror.publish(plan.variables)
-        try:  # without the lock, since it may wait on a queue
+        with self._lending([*plan.variables, *plan.pipeline_variables]):
             return self._run_uncompiled(plan.targets, plan.fetches, feeds, options)
+
+    @contextmanager
+    def _lending(self, variables: Sequence[Variable]) -> Iterator[None]:
+        """Let TensorFlow use them. The lock is free meanwhile, since it may wait on a queue."""
+        with self._lock:
+            self._mirror.publish(variables)
+        try:
+            yield
         finally:
             with self._lock:
-                self._mirror.forget(plan.variables)
+                self._mirror.forget(variables)
 
     def _run_uncompiled(
         self,

@@ -41,7 +41,7 @@ class Counters:
     """Where each stream stands. `seed` starts those whose ops have no seeds of their own."""
 
     def __init__(self, seed: int | None) -> None:
-        self._seed = seed
+        self.seed = seed
         self._states: dict[Stream, Array] = {}
 
     def read(self, streams: Iterable[Stream]) -> list[Array]:
@@ -54,5 +54,5 @@ class Counters:
         if stream.start is not None:
             return np.array(stream.start, np.int64)
         name = zlib.crc32(stream.node.encode())
-        entropy = None if self._seed is None else [self._seed % 2**64, name, stream.occurrence]
+        entropy = None if self.seed is None else [self.seed % 2**64, name, stream.occurrence]
         return np.random.default_rng(entropy).integers(2**63, size=3)

@@ -15,9 +15,9 @@ from tensorflow.python.ops import control_flow_util, resource_variable_ops
 from tensorflow.python.saved_model import save_context
 
 from irkit.api.tensorflow.gradients import call_uncompiled
-from irkit.api.tensorflow.program import Settings
+from irkit.api.tensorflow.program import Settings, unpack
 from irkit.api.tensorflow.pure import PureFunction, is_watched
-from irkit.api.tensorflow.variables import assign_variables
+from irkit.api.tensorflow.variables import assign_variable
 from irkit.frontend.live import variable_spec
 from irkit.ir import CompileError
 
@@ -56,10 +56,11 @@ class Trace:
 
     def call(self, function: PureFunction, inputs: Sequence[Any]) -> Any:
         """Variables are assigned only once all has gone well. Calls that do so take turns."""
-        with self._lock if function.written else nullcontext():
+        with self._lock if function.writes else nullcontext():
             results, updates, _ = function(function.values_of(inputs), {})
-            assignments = assign_variables([inputs[i] for i in function.written], updates)
-        if assignments:  # in a graph of TensorFlow 1, nothing else would make them run
+            changes = unpack(function.writes, updates)
+            assignments = [assign_variable(inputs[i], value, rows) for i, value, rows in changes]
+        if assignments and not tf.executing_eagerly():  # or in TensorFlow 1 they would not run
             with tf.control_dependencies(assignments):
                 results = list(map(tf.identity, results))
         return self._concrete.function_type.pack_output(results)

@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.eager import context, execute, record
-from tensorflow.python.ops.gen_resource_variable_ops import assign_variable_op, read_variable_op
+from tensorflow.python.ops import gen_resource_variable_ops as ops
 
 
 def read_variables(handles: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
@@ -18,7 +18,7 @@ def read_variables(handles: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
 
 
 def _read(handle: Any, spec: Any) -> Any:
-    value = read_variable_op(handle, spec.dtype)
+    value = ops.read_variable_op(handle, spec.dtype)
     if not tf.executing_eagerly():  # the op takes a capture of the handle, which no tape watches
         record.record_operation("ReadVariableOp", [value], [handle], _passed_on, _passed_on)
     return value
@@ -28,6 +28,9 @@ def _passed_on(gradient: Any) -> list[Any]:
     return [gradient]
 
 
-def assign_variables(handles: Sequence[Any], values: Sequence[Any]) -> list[Any]:
-    """In a graph, the result is the ops that do it."""
-    return [op for op in map(assign_variable_op, handles, values) if op is not None]
+def assign_variable(handle: Any, value: Any, rows: Any) -> Any:
+    """Assign the rows with some indices, or all if that is None. In a graph, gives the last op."""
+    if rows is None:
+        return ops.assign_variable_op(handle, value)
+    with tf.control_dependencies([ops.resource_scatter_update(handle, rows, value)]):
+        return ops.disable_copy_on_read(handle)  # which the scatter has turned on
