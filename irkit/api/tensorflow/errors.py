@@ -13,7 +13,7 @@ def for_both(error: Exception) -> ExecutionError:
     origin: Any = error if isinstance(error, tf.errors.OpError) else error.__cause__
     if not isinstance(origin, tf.errors.OpError):
         return _joint(tf.errors.InvalidArgumentError)(None, None, str(error))
-    message = origin.message if origin is error else str(error)
+    message = str(error)
     return _joint(origin.__class__)(origin.node_def, origin.op, message)
 
 

@@ -77,7 +77,9 @@ class Plan:
         self._variable_of = {op.name: mirror.variable(op) for op in ops}
         self.variables = list(dict.fromkeys(self._variable_of.values()))
         # A dataset that has captured a variable uses it whenever an element is drawn.
-        datasets = (n for n in self._model.graph.nodes.values() if self._bound and "Dataset" in n.op)
+        datasets = (
+            n for n in self._model.graph.nodes.values() if self._bound and "Dataset" in n.op
+        )
         captured = (self._tensor(port).op for node in datasets for port in node.inputs)
         self.pipeline_variables = [mirror.variable(op) for op in captured if op.type in VARIABLES]
 

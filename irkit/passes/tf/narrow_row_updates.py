@@ -55,7 +55,7 @@ class NarrowRowUpdates(Pass):
     def run(self, root: Op) -> None:
         called = {call.callee for call in root.walk(func.Call)}
         for function in root.walk(func.Func):
-            if function.sym_name in called or not function.walk(RowScatter | SparseApply):
+            if function.sym_name in called or not function.body.blocks:
                 continue
             erase_dead(function.walk()[1:])  # TensorFlow reads a variable after each update
             for op in function.body.block:
@@ -98,12 +98,13 @@ def _final_users(handle: Value) -> Iterator[Op]:
 
 def _narrow(function: func.Func, op: RowScatter | SparseApply) -> None:
     before, after, end = Builder.before(op), Builder.after(op), function.body.block.terminator
-    rows, op.indices = _distinct(Term(before, op.indices))
+    rows, places = _distinct(Term(before, op.indices))
+    op.set_operand([part.name for part in op.declaration.operands].index("indices"), places)
     marks = [function.result_attributes(position) for position in range(len(end.operands))]
     for handle in _handles(op):
         content = content_of(handle)
-        type = handle_type(content.with_shape((DYNAMIC, *content.shape[1:])))
-        part = before.value(VarHandleOp, is_local=True, resource=type)
+        some_rows = handle_type(content.with_shape((DYNAMIC, *content.shape[1:])))
+        part = before.value(VarHandleOp, is_local=True, resource=some_rows)
         assign(part, read(before, handle)[rows])
         handle.replace_uses(part, where=lambda user: user is op)
         end.set_operands([*end.operands, read(after, part).value, rows])
