@@ -134,3 +134,16 @@ def test_every_op_is_device_code(nvcc):
 def test_the_programs_of_the_emulator_build_for_a_gpu(nvcc, name):
     _, said = nvcc(emit_cuda(program(name)).text, "-arch=sm_80", "-cubin", "-Xptxas=-v")
     assert REPORT.search(said)
+
+
+def test_an_atomic_without_an_instruction_is_a_loop(nvcc):
+    text = """
+    func.func @main(%bytes: memref<i8>, %halves: memref<f16>) {
+      %byte = arith.constant 1 : i8
+      %half = arith.constant 1.0 : f16
+      memref.atomic_rmw maxs %byte, %bytes[] : (i8, memref<i8>) -> i8
+      memref.atomic_rmw addf %half, %halves[] : (f16, memref<f16>) -> f16
+      return
+    }"""
+    ptx, _ = nvcc(emit_cuda(as_kernel(parse_module(text, "atomics"))).text, "-ptx")
+    assert set(re.findall(r"atom[.\w]*\.cas\.(\w+)", ptx)) == {"b16", "b32"}

@@ -16,7 +16,7 @@ from irkit.codegen.cuda.unit import CudaUnit, DeviceFunction
 from irkit.codegen.cuda.writer import CudaWriter, DeviceWriter, HostWriter
 from irkit.dialects import conventions, func, memref
 from irkit.dialects.gpu import kernels
-from irkit.ir import Expr, Value
+from irkit.ir import Value
 from irkit.ir.attributes import from_attribute
 from irkit.ir.types import byte_width
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES
@@ -59,7 +59,7 @@ def emit_device_function(unit: CudaUnit, function: DeviceFunction) -> CFunction:
 def _begin_kernel(w: DeviceWriter, kernel: DeviceFunction) -> None:
     for argument in parameters_of(kernel.op):
         if buffer := w.buffers.get(argument):
-            w.line(f"IRKIT_BUFFER({buffer.pointer}, {w.index_text(_span(buffer, argument))});")
+            w.line(f"IRKIT_BUFFER({buffer.pointer}, {_span(w, buffer, argument)});")
     if not w.unit.kernels_can_fail:
         return
     # After a failed check, memory may hold indices that nobody has checked.
@@ -68,12 +68,14 @@ def _begin_kernel(w: DeviceWriter, kernel: DeviceFunction) -> None:
     w.line(f"if ({seen}) return;")
 
 
-def _span(buffer: Buffer, value: Value) -> Expr:
+def _span(w: DeviceWriter, buffer: Buffer, value: Value) -> str:
     """The bytes from the first element to the end of the last."""
     count = product(buffer.sizes)
-    if memref.type_of(value).layout and count != 0:
-        count = buffer.offset([size - 1 for size in buffer.sizes]) + 1
-    return count * buffer.element.bytes
+    if not memref.type_of(value).layout or count == 0:
+        return w.index_text(count * buffer.element.bytes)
+    last = buffer.offset([size - 1 for size in buffer.sizes])
+    span = w.index_text((last + 1) * buffer.element.bytes)
+    return span if isinstance(count, int) else f"{w.index_text(count)} ? {span} : 0"
 
 
 def _declare_attributions(w: DeviceWriter, function: kernels.Func) -> None:

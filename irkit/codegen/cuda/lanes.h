@@ -5,7 +5,7 @@ template <typename T, int Count> struct Lanes {
   __host__ __device__ __forceinline__ T operator[](i64 lane) const { return lanes[lane]; }
 };
 
-#define EACH_LANE(count) UNROLLED for (int lane = 0; lane < count; lane++)
+#define EACH_LANE(count) UNROLLED for (i64 lane = 0; lane < count; lane++)
 
 /* What one instruction moves. */
 template <int Bytes> struct alignas(Bytes) Packet { u32 words[Bytes / 4]; };

@@ -44,6 +44,12 @@ module attributes {gpu.container_module, irkit.gpu = "sm_90"} {
       gpu.return
     }
 
+    // CHECK: kernel_column(
+    // CHECK-NEXT: IRKIT_BUFFER({{arg[0-9]+}}, [[N:n[0-9]+]] ? [[N]] * 32 - 28 : 0);
+    gpu.func @column(%x: memref<?xf32, strided<[8]>>) kernel {
+      gpu.return
+    }
+
     // CHECK-NOT: kernel_never_launched
     gpu.func @never_launched() kernel {
       gpu.return
@@ -65,6 +71,9 @@ module attributes {gpu.container_module, irkit.gpu = "sm_90"} {
         args(%x : memref<43x8xf32>, %y : memref<43x8xf32>)
     gpu.launch_func @device::@shift blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
         args(%low : memref<8xf32>, %high : memref<8xf32>)
+    %column = memref.subview %x[0, 0] [%c16, 1] [1, 1] : memref<43x8xf32> to memref<?xf32, strided<[8]>>
+    gpu.launch_func @device::@column blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+        args(%column : memref<?xf32, strided<[8]>>)
     return
   }
 }

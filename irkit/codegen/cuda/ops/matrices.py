@@ -21,7 +21,7 @@ def _lane_offset(
     if w.buffers[op.memref].element != w.held_type(of.type).element:
         raise UnsupportedError("its buffer must have the elements of its matrix")
     w.definitions.include("warps.h")
-    thread, lane = variable("lane_in_warp()"), variable("lane")
+    thread, lane = variable(f"({w.index_type})lane_in_warp()"), variable("lane")
     slow, fast = thread // 4, thread % 4 * 2 + lane % 2
     row, column = (fast, slow) if "B" in matrices.parts_of(of.type) else (slow, fast)
     row, column = row + lane // 2 % 2 * 8, column + lane // 4 * 8

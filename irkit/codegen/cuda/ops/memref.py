@@ -98,11 +98,8 @@ def _packet_bytes(w: DeviceWriter, op: _Access, value: Value) -> int:
     if isinstance(op, vector.Transfer) or not op.alignment or w.is_private(op.base):
         return 0
     buffer, type = w.buffers[op.base], w.held_type(value.type)
-    if (
-        len(value.shape) != 1
-        or buffer.strides[-1:] != (1,)
-        or type.bits not in (1, buffer.element.bits)
-    ):
+    is_run = len(value.shape) == 1 and buffer.strides[-1:] == (1,)
+    if not is_run or type.bits not in (1, buffer.element.bits):  # narrowed indices differ
         return 0
     size = math.gcd(op.alignment, ACCESS_BYTES, type.lanes * buffer.element.bytes)
     return size if size > buffer.element.bytes else 0
