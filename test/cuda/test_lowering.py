@@ -79,7 +79,7 @@ def test_state_lasts_and_survives_an_error():
 
 
 def test_every_type_passes_between_kernels_and_to_the_host():
-    """Each loop is the host's, and carries the first element of a tensor that it adds to."""
+    """Each loop is the host's. It carries one element, which it passes to a function of its own."""
     names = [
         "i1",
         "i8",
@@ -103,12 +103,18 @@ def test_every_type_passes_between_kernels_and_to_the_host():
             %new = {add[name[0]]} %old, %term : {name}
             linalg.yield %new : {name}
           }}
-          %next = tensor.extract %sum[%c1] : {type}
+          %element = tensor.extract %sum[%c1] : {type}
+          %next = func.call @same{i}(%element) : ({name}) -> {name}
           loop.yield %sum, %next : {type}, {name}
         }}"""
         for i, (name, type) in enumerate(zip(names, types, strict=True))
     )
-    module = parse_module(f"""
+    callees = "".join(
+        f"func.func private @same{i}(%x: {name}) -> {name} attributes {{no_inline}} "
+        f"{{ return %x : {name} }}"
+        for i, name in enumerate(names)
+    )
+    module = parse_module(f"""{callees}
         func.func @main({", ".join(f"%x{i}: {type}" for i, type in enumerate(types))})
             -> ({", ".join(types)}) {{
           %c0 = arith.constant 0 : index

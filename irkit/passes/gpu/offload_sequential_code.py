@@ -14,8 +14,9 @@ condition. Any other is computed on the device, and passed from kernel to kernel
 
 from collections.abc import Iterator, Sequence
 
-from irkit.dialects import affine, func, gpu, memref, vector
+from irkit.dialects import affine, func, gpu, loop, memref, vector
 from irkit.dialects.builtin import Module
+from irkit.dialects.constants import number
 from irkit.dialects.gpu.host import Launch, Memcpy
 from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Effect, MemRefType, Op, Trait, Value, VectorType, remark
@@ -65,13 +66,31 @@ def _save(value: Value, launch: Launch) -> Value:
     return slot
 
 
+def _carry_in_memory(argument: Value) -> None:
+    """Keep a scalar that a loop carries in a buffer. The loop is left to pass on a zero."""
+    op = argument.owner.parent_op
+    assert isinstance(op, loop.For)
+    position, body, b = op.carried.index(argument), op.body.block, Builder.before(op)
+    slot, end = memref.alloc(b, (), argument.type), body.terminator
+    b.op(memref.Store, op.inits[position], slot, [])
+    Builder.before(end).op(memref.Store, end.operands[position], slot, [])
+    argument.replace_uses(_read(Builder(body, body.first, op.location), slot))
+    op.results[position].replace_uses(_read(Builder.after(op), slot))
+    op.set_operand(len(op.operands) - len(op.inits) + position, number(b, 0, argument.type))
+    end.set_operand(position, argument)
+
+
 def _start_of(launch: Launch) -> Builder:
     return Builder(launch.body.block, launch.body.block.first, launch.location)
 
 
 class _Offloader:
     def __init__(self, function: func.Func) -> None:
-        self.function, self.sides = function, Sides(function)
+        self.sides = Sides(function)
+        while carried := list(self.sides.carried_from_device()):
+            for argument in carried:
+                _carry_in_memory(argument)
+            self.sides = Sides(function)
         self.launches: list[Launch] = []
 
     def run(self) -> None:

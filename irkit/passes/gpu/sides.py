@@ -6,9 +6,9 @@ the host needs that for a size, a bound, a condition or a call.
 
 from collections.abc import Iterable, Iterator
 
-from irkit.dialects import func, memref
+from irkit.dialects import func, loop, memref
 from irkit.dialects.gpu.host import Launch
-from irkit.ir import Effect, Op, Trait, Value
+from irkit.ir import Effect, Op, ShapedType, Trait, Value
 from irkit.ir.dominance import immediate_dominators
 from irkit.passes.gpu.placement import fit_as_parameters, is_buffer, touches_memory, why_host_only
 
@@ -37,6 +37,16 @@ class Sides:
         moved = [op for op in self._sources if op in self._accesses or op not in self._needed]
         self.device_views = {op for op in moved if any(map(is_buffer, op.results))}
         self.on_device = set(moved) - self.device_views - set(self.fetched)
+
+    def carried_from_device(self) -> Iterator[Value]:
+        """The scalars that counted loops on the host carry, and that the device computes."""
+        for op in self.steps:
+            if isinstance(op, loop.For) and op in self._bound:
+                for argument, passed in zip(
+                    op.carried, op.body.block.terminator.operands, strict=True
+                ):
+                    if passed.owner in self._sources and not isinstance(passed.type, ShapedType):
+                        yield argument
 
     def _steps_in(self, outer: Op) -> Iterator[Op]:
         regions = (region for region in outer.regions if region.blocks)

@@ -97,3 +97,25 @@ func.func @read_by_the_launch(%value: memref<f32>, %x: memref<4xf32>) {
   }
   return
 }
+
+// CHECK-LABEL: func.func @carried_on_device
+// CHECK-NOT: gpu.memcpy
+// CHECK: return
+func.func @carried_on_device(%x: memref<4xf32>, %start: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %last:2 = loop.for %i = %c0 to %c4 step %c1 iter_args(%total = %start, %earlier = %start) -> (f32, f32) {
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+      %0 = memref.load %x[%tx] : memref<4xf32>
+      %1 = arith.addf %0, %earlier : f32
+      memref.store %1, %x[%tx] : memref<4xf32>
+      gpu.terminator
+    }
+    %2 = memref.load %x[%i] : memref<4xf32>
+    %3 = arith.addf %total, %2 : f32
+    loop.yield %3, %total : f32, f32
+  }
+  memref.store %last#0, %x[%c0] : memref<4xf32>
+  return
+}
