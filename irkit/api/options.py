@@ -65,3 +65,5 @@ class Options:
             raise CompileError(f"autotune must be a number of seconds, but is {self.autotune!r}")
         if self.autotune and not self.schedules:
             raise CompileError("autotune needs schedules, the file in which to keep what it finds")
+        if not isinstance(self.schedules, str | os.PathLike | None):
+            raise CompileError(f"schedules must be the path of a file, but is {self.schedules!r}")

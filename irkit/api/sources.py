@@ -9,6 +9,7 @@ from irkit.dialects import func
 from irkit.ir import CompileError, Op, verify
 from irkit.ir.diagnostics import suggestion
 from irkit.ir.encoding import ir_text
+from irkit.runtime.archive import is_archive
 
 
 def is_ir(source: Any) -> bool:
@@ -38,6 +39,8 @@ def tensorflow_identity() -> tuple[str, int] | None:
 
 def load(source: Any, signature: str | None, **selection: Any) -> tuple[Op, str]:
     """A module that we may change, and the name of its entry function."""
+    if isinstance(source, str | os.PathLike) and is_archive(Path(source)):
+        raise CompileError(f"'{source}' is compiled already; open it with irkit.load")
     if not is_ir(source):
         from irkit.frontend import import_tensorflow
 

@@ -54,7 +54,8 @@ def options_of(flags: Namespace, reports: Reports) -> Options:
         fast_math=flags.fast_math,
         fold_scales=flags.fold_scales,
         winograd=flags.winograd,
-        schedules=flags.schedules or (_default_schedules(flags.model) if flags.autotune else None),
+        schedules=flags.schedules
+        or (_default_schedules(flags.model) if flags.autotune > 0 else None),
         autotune=flags.autotune,
         plugins=flags.plugins,
         dump_directory=flags.dump_directory,

@@ -5,6 +5,8 @@
 
 import json
 import struct
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,14 @@ def version_of(contents: Array) -> int | None:
         return None
     magic, version, _ = _HEADER.unpack_from(contents.data)
     return version if magic == MAGIC else None
+
+
+def is_archive(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():  # reading a pipe would use it up
+            with open(path, "rb") as file:
+                return file.read(len(MAGIC)) == MAGIC
+    return False
 
 
 class ArchiveWriter:

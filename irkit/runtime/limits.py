@@ -14,11 +14,13 @@ from irkit.runtime.memory import Allocation
 # Enough independent chains to hide the latency of a multiply-add, and few enough for 16 registers.
 _CHAINS = 12
 
+_FLOAT_BYTES = 4
+
 _PROBES = """
 #pragma GCC optimize("fp-contract=fast")
 #pragma clang fp contract(fast)
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
-typedef long words __attribute__((vector_size(VECTOR_BYTES)));
+typedef int words __attribute__((vector_size(VECTOR_BYTES)));
 
 floats totals[THREADS]; /* exported, so that the arithmetic has to be done */
 
@@ -60,13 +62,14 @@ class Limits:
     """The limits of all the threads of a target together. Each is measured when first asked for."""
 
     def __init__(self, target: Target) -> None:
-        sizes = {"VECTOR_BYTES": target.vector_bytes, "THREADS": target.threads, "CHAINS": _CHAINS}
+        self._vector_bytes = max(target.vector_bytes, _FLOAT_BYTES)  # a target may have no vectors
+        sizes = {"VECTOR_BYTES": self._vector_bytes, "THREADS": target.threads, "CHAINS": _CHAINS}
         text = "".join(f"#define {name} {size}\n" for name, size in sizes.items())
         text += f"#include <stdint.h>\n{header_text('parallel.h')}{_PROBES}"
-        self._target, self._bandwidths = target, dict[int, float]()
+        self._bandwidths: dict[int, float] = {}
         self._library = load_library(CSource(text, target, {}, (), target.threads > 1)).symbols
         seconds = _step_seconds(lambda steps: self._library.compute(steps, ctypes.c_float(0.5)))
-        lanes = target.vector_bytes // ctypes.sizeof(ctypes.c_float)
+        lanes = self._vector_bytes // _FLOAT_BYTES
         self.operations_per_second = 2 * _CHAINS * lanes * target.threads / seconds
         """In float32, counting a fused multiply-add as two."""
 
@@ -78,7 +81,7 @@ class Limits:
             memory.bytes.fill(1)  # pages that were never written are all the same page
             where = (
                 ctypes.c_void_p(memory.address),
-                ctypes.c_long(size // self._target.vector_bytes),
+                ctypes.c_long(size // self._vector_bytes),
             )
             seconds = _step_seconds(lambda steps: self._library.read_memory(steps, *where))
             self._bandwidths[size] = size / seconds

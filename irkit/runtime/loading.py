@@ -29,11 +29,21 @@ def cached_library(key: str, build: Callable[[], bytes]) -> tuple[ctypes.CDLL, b
 
 @cache  # a library is never unloaded, so a function that is loaded again must share it
 def open_copy(contents: bytes, mode: int = ctypes.RTLD_LOCAL) -> ctypes.CDLL:
+    """A library must be a file to be loaded, and the temporary folder may not allow running one."""
+    key, libraries = cache_key(contents), Cache("libraries")
+    try:
+        return _open_temporary(key, contents, mode)
+    except CompileError:
+        if not libraries.store(key, [contents]):
+            raise
+    return _open(libraries.path_of(key), mode)
+
+
+def _open_temporary(name: str, contents: bytes, mode: int) -> ctypes.CDLL:
     try:
         with tempfile.TemporaryDirectory(prefix="irkit-") as folder:
-            path = Path(folder, f"{cache_key(contents)}.so")
-            path.write_bytes(contents)
-            return _open(path, mode)
+            Path(folder, name).write_bytes(contents)
+            return _open(Path(folder, name), mode)
     except OSError as error:
         raise CompileError(f"cannot write the compiled code: {error}") from None
 

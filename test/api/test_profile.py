@@ -39,7 +39,7 @@ def test_equal_layers_share_a_row(model):
 
 
 def test_dynamic_sizes_are_timed_but_not_counted(model):
-    compiled = irkit.compile(model("?"), options=irkit.Options(profile=True))
+    compiled = irkit.compile(model("?"), options=irkit.Options(profile=True, cpu="plain"))
     profile = compiled.profile(X, W, seconds=0)
     assert all(each.seconds > 0 and each.share_of_limit is None for each in profile.kernels)
     assert "?" in str(profile)

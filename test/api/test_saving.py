@@ -120,6 +120,14 @@ def test_a_rebuild_uses_only_what_the_new_machine_has(path, monkeypatch):
     assert not loaded.runner.code.features
 
 
+def test_loading_does_without_the_temporary_folder(path, monkeypatch):
+    irkit.compile(dense(node="not loaded yet")).save(path)
+    monkeypatch.setattr("tempfile.tempdir", str(path / "missing"))
+    np.testing.assert_array_equal(irkit.load(path)(X), X @ WEIGHTS)
+    with pytest.raises(irkit.CompileError, match="compiled already"):
+        irkit.compile(path)
+
+
 def test_any_damage_is_found(path):
     irkit.compile(dense()).save(path)
     whole = path.read_bytes()
