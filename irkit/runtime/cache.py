@@ -21,6 +21,9 @@ from irkit.runtime.memory import Array, Bytes
 # A library takes a few hundred kilobytes. A function holds its weights too.
 MAX_BYTES = {"libraries": 512 * 2**20, "functions": 2 * 2**30}
 
+# Each new entry costs a look at all the others, which for this many takes about 10 ms.
+MAX_ENTRIES = 2000
+
 
 def cache_key(*ingredients: object) -> str:
     return xxh3_128_hexdigest(ascii(ingredients).encode())
@@ -81,7 +84,8 @@ class Cache:
         for entry in os.scandir(self.folder):
             with suppress(FileNotFoundError):
                 entries.append((entry.stat(), entry.path))
-        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
+        entries.sort(key=lambda entry: -entry[0].st_mtime_ns)
+        for count, (status, path) in enumerate(entries, 1):
             room += status.st_size
-            if room > self.max_bytes:
+            if room > self.max_bytes or count >= MAX_ENTRIES:
                 Path(path).unlink(missing_ok=True)

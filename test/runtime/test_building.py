@@ -93,6 +93,14 @@ def test_the_entry_unused_for_longest_is_evicted():
     assert sorted(path.name for path in cache.folder.iterdir()) == ["new", "old but used"]
 
 
+def test_the_number_of_entries_is_bounded(monkeypatch):
+    monkeypatch.setattr("irkit.runtime.cache.MAX_ENTRIES", 3)
+    cache = Cache("libraries")
+    for key in "abcde":
+        cache.store(key, [b"small"])
+    assert len(list(cache.folder.iterdir())) == 3 and cache.find("e") is not None
+
+
 def test_a_missing_compiler_is_named(doubling, monkeypatch, tmp_path):
     monkeypatch.setenv("CC", "no-such-compiler -O1")
     with pytest.raises(irkit.CompileError, match="'no-such-compiler', which was not found"):
