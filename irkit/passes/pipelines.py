@@ -49,9 +49,12 @@ _KERNELS = (
     "decompose-pad-and-concat",
 )
 
+# The ops that make the parts of a longer concatenation tend to be alike, and should share a kernel.
+_MAX_JOINED_PARTS = 8
+
 _CPU_OPTIONS: dict[str, dict[str, object]] = {
-    "linalg-fuse-siblings": {"reductions": True},
-    "form-kernels": {"chains": True},
+    "linalg-fuse-siblings": {"reductions": True, "exports": True},
+    "form-kernels": {"chains": True, "exports": True, "parts": _MAX_JOINED_PARTS},
     "decompose-pad-and-concat": {"bands": True},
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from passes.programs import Program, native_outcome, outcome, run_passes, shaped
 
-from irkit.dialects import conventions, func, memref
+from irkit.dialects import conventions, func
 from irkit.passes.host import host_target
 from irkit.syntax import parse_module
 

@@ -13,7 +13,7 @@ from irkit.dialects.tf.reductions import reduced
 from irkit.dialects.tf.sizes import Invalid, Sizes, broadcast, same, shape_of, shape_text
 from irkit.dialects.tf.types import Floats, Integers
 from irkit.ir import Operand, Result
-from irkit.ir.types import i64
+from irkit.ir.types import i32, i64
 
 
 def softmax_and_surprise(logits: Tensor) -> tuple[Tensor, Tensor]:
@@ -72,8 +72,13 @@ class SparseSoftmaxCrossEntropyWithLogits(CrossEntropy):
         require_within(labels, logits.shape[1], "a label")
         softmax, surprise = softmax_and_surprise(logits)
 
+        # Numbers as narrow as the logits fill the same vectors.
+        count = logits.shape[1]
+        narrow = i32 if isinstance(count, int) and count < 2**31 else i64
+        labels = b.map(lambda label: label.cast(narrow), labels)
+
         def is_right(at: Point) -> Scalar:
-            return labels[at[0]].cast(i64).equals(b.number(at[1], i64))
+            return labels[at[0]].equals(b.number(at[1], narrow))
 
         terms = b.compute(logits.shape, lambda at: select(is_right(at), surprise[at], 0))
         gradient = b.compute(

@@ -16,9 +16,9 @@ import math
 from collections.abc import Sequence
 
 from irkit.dialects import affine, linalg, shapes, tensor
-from irkit.dialects.reshaping import cast
+from irkit.dialects.reshaping import cast, reshape
 from irkit.dialects.views import Slice
-from irkit.ir import AffineMap, Builder, Expr, Op, Value
+from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value
 from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.grouping import groups_in
 from irkit.passes.linalg.padded_tiles import borders
@@ -90,13 +90,23 @@ def _write_into(b: Builder, source: Value, whole: Value, box: Slice) -> Value:
     if 0 in box.sizes:
         return whole
     place = tensor.extract_slice(b, whole, box)
-    producer = source.defined_by(linalg.Generic)
+    view = source.defined_by(tensor.ExpandShape)  # `linalg-collapse-loops` leaves one
+    made = view.source if view and source.sole_user and not _has_gaps(view, box, whole) else source
+    producer = made.defined_by(linalg.Generic)
     if producer and _can_write_anywhere(producer, b) and place.type is source.type:
-        b.insert(producer).set_operand(len(producer.inputs), place)
-        written = source
+        output = reshape(b, place, shapes.sizes_of(b, made)) if made is not source else place
+        b.insert(producer).set_operand(len(producer.inputs), output)
+        written = b.insert(view).result if view else source
     else:
         written = linalg.copy(b, source, place)
     return tensor.insert_slice(b, written, whole, box)
+
+
+def _has_gaps(view: tensor.ExpandShape, box: Slice, whole: Value) -> bool:
+    """Whether axes that were one before the view would lie apart in the box."""
+    inner = (axis for group in view.reassociation for axis in group[1:])
+    is_static = DYNAMIC not in whole.shape[1:] and view.result.shaped_type.is_static
+    return not is_static or any(box.sizes[axis] != whole.shape[axis] for axis in inner)
 
 
 def _can_write_anywhere(producer: linalg.Generic, b: Builder) -> bool:

@@ -69,11 +69,13 @@ def _outline(group: Sequence[Op], taken_names: set[str]) -> func.Func:
     """Replace some ops, of which the last comes first, by a call of a new function."""
     root, body, copies = group[0], Block(), dict[Value, Value]()
     b = Builder.before(root)
-    sizes = [size for each in root.results for size in affine.dynamic_part(b, sizes_of(b, each))]
+    exports = [v for op in group[1:] for v in op.results if not v.users.keys() <= set(group)]
+    results = [*root.results, *exports]
+    sizes = [size for each in results for size in affine.dynamic_part(b, sizes_of(b, each))]
     for size in sizes:
         copies.setdefault(size, body.add_argument(size.type))
     passed = [*sizes, *_copy_into(body, root, group, copies)]
-    Builder(body, None, root.location).op(func.Return, [copies[value] for value in root.results])
+    Builder(body, None, root.location).op(func.Return, [copies[value] for value in results])
 
     kernel = func.Func.around(unique_name(_name(group), taken_names), body, private=True)
     taken_names.add(kernel.sym_name)
@@ -89,8 +91,8 @@ def _outline(group: Sequence[Op], taken_names: set[str]) -> func.Func:
     if nodes := kernel.location.nodes:
         kernel.attributes[conventions.NODES] = to_attribute(nodes)
         call.attributes[conventions.NODES] = to_attribute(nodes)
-    for old, new in zip(root.results, call.results, strict=True):
-        old.replace_uses(new)
+    for old, new in zip(results, call.results, strict=True):
+        old.replace_uses(new, lambda user: user not in group)
     erase_dead([root])
     return kernel
 
@@ -118,6 +120,8 @@ class FormKernels(Pass):
 
     groups: bool = True  # without this, each op is a kernel of its own
     chains: bool = False  # also join the groups that a CPU takes through its cache block by block
+    exports: bool = False  # let a kernel of rows also give the results that are needed after it
+    parts: int = 0  # a concatenation of at most so many parts takes in the ops that make them
 
     def run(self, root: Op) -> None:
         names = set(symbols_of(root))
@@ -128,20 +132,26 @@ class FormKernels(Pass):
             following: Op = function
             for op in reversed(function.walk()):
                 if op.parent and can_be_kernel(op) and not op.is_unused:
-                    kernel = _outline(self._kernel_ending_in(op), names)
+                    kernel = _outline(self._kernel_ending_in(op, self.exports), names)
                     following = Builder.before(following).insert(kernel)
         root.attributes.pop(KEEP_NODE_NAMES, None)  # the kernels now hold the names
 
-    def _kernel_ending_in(self, last: Op) -> list[Op]:
+    def _kernel_ending_in(self, last: Op, exports: bool = False) -> list[Op]:
         """`last`, and the other ops of its kernel in any order."""
         if not self.groups:
             return [last]
         if isinstance(last, tensor.Pad) and last.padding_value:
             producer = private_producer(last.source, [last])
             return [last, *self._kernel_ending_in(producer)] if producer else [last]
+        if isinstance(last, tensor.Concat) and len(last.inputs) <= self.parts:
+            producers = (private_producer(part, [last]) for part in dict.fromkeys(last.inputs))
+            return [
+                last,
+                *(op for each in producers if each for op in self._kernel_ending_in(each)),
+            ]
         if not isinstance(last, linalg.Structured):
             return [last]
-        group = group_ending_in(last)
+        group = group_ending_in(last, exports=exports)
         if self.chains and (band := band_ending_in(group, target_of(last))):
             return band.ops
         return [*(chain_ending_in(group, target_of(last)) if self.chains else group).ops]

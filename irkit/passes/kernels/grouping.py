@@ -1,11 +1,12 @@
 """Deciding which ops share a kernel.
 
-A kernel has the results of its last op. It takes in a producer only if nothing outside needs
-the producer's result and none of its elements would be computed twice. There are three cases:
+A kernel has the results of its last op. It takes in a producer only if nothing outside needs the
+producer's result and none of its elements would be computed twice. There are three cases:
 
 - An elementwise op takes in one reduction, such as a convolution, and so becomes its epilogue.
 - Ops that work row by row, as those of softmax and layer norm do, go through each row together.
-- A pad takes in the ops that make its source, which then write straight into the padded tensor.
+  These may also export the results that a gradient needs later.
+- A pad or a concatenation takes in the ops that make its parts, which then write straight into it.
 """
 
 import math
@@ -17,6 +18,7 @@ from irkit.ir import Block, Effect, Op, Value, remark
 from irkit.ir.affine import dims
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
+from irkit.passes.linalg.shared_loops import is_read_later
 from irkit.passes.linalg.sweeps import is_sweep
 
 # The values that pass between the ops of a row must stay in cache for sharing a kernel to pay.
@@ -24,6 +26,10 @@ MAX_ROW_ELEMENTS = 64 * 1024
 
 # Tiling recurses through a kernel's ops, and their scratch rows add up.
 MAX_ROW_OPS = 32
+
+# A register tile touches a few cache lines in each of its rows, which no prefetcher foresees. An
+# op that goes through more large tensors than this, as an optimizer's does, is faster alone.
+MAX_EPILOGUE_STREAMS = 4
 
 
 def can_be_kernel(op: Op) -> bool:
@@ -48,23 +54,25 @@ class Group:
         return self.root, *self.producers
 
 
-def groups_in(block: Block) -> list[Group]:
+def groups_in(block: Block, *, exports: bool = False) -> list[Group]:
     """The groups that the structured ops of a block fall into, the last first."""
     groups, taken = [], set[Op]()
     for op in reversed(list(block)):
         if isinstance(op, linalg.Structured) and op not in taken:
-            groups.append(group_ending_in(op))
+            groups.append(group_ending_in(op, exports=exports))
             taken.update(groups[-1].producers)
     return groups
 
 
-def group_ending_in(root: linalg.Structured) -> Group:
+def group_ending_in(root: linalg.Structured, *, exports: bool = False) -> Group:
+    """With `exports`, rows also take in the ops whose results are read again after `root`."""
     if not can_be_kernel(root) or not _has_plain_results(root):
         return Group(root)
     reduction = _reduction_under(root)
     if not reduction or _is_row_reduction(reduction):
         # More row loops mean shorter rows, which win a tie.
-        rows = (_row_group(root, loops) for loops in range(len(root.parallel_loops), -1, -1))
+        counts = range(len(root.parallel_loops), -1, -1)
+        rows = (_row_group(root, loops, exports and loops > 0) for loops in counts)
         largest = max(rows, key=lambda group: len(group.producers))
         has_reduction = any(op.reduction_loops for op in largest.producers)
         if has_reduction and len(largest.producers) > bool(reduction):
@@ -93,9 +101,18 @@ def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
             remark("reduction not fused: its result is used more than once", producer.location)
         elif map.results[-1:] != op.output_maps[0].results[-1:]:
             remark("reduction not fused: its user moves its last axis", producer.location)
+        elif _is_too_busy(op) and not is_sweep(producer):
+            remark("reduction not fused: its user has too much to do in a tile", producer.location)
         else:
             candidates.append(producer)
     return max(candidates, key=lambda producer: math.prod(extents_assumed(producer)), default=None)
+
+
+def _is_too_busy(epilogue: linalg.Structured) -> bool:
+    streams = sum(map.is_permutation for map in epilogue.maps) - 1
+    return (
+        streams > MAX_EPILOGUE_STREAMS and math.prod(extents_assumed(epilogue)) > MAX_ROW_ELEMENTS
+    )
 
 
 def _is_row_reduction(op: linalg.Structured) -> bool:
@@ -106,14 +123,16 @@ def _is_row_reduction(op: linalg.Structured) -> bool:
     return is_plain and reduces_last and any(map.is_identity for map in maps)
 
 
-def _row_group(root: linalg.Structured, row_loops: int) -> Group:
+def _row_group(root: linalg.Structured, row_loops: int, exports: bool) -> Group:
     """`root`, and the producers that can be computed one row at a time along with it."""
     ops, grew = [root], _works_by_rows(root, row_loops)
     while grew and len(ops) < MAX_ROW_OPS:
         grew = False
         for value in dict.fromkeys(value for op in ops for value in op.inputs):
-            producer = private_producer(value, ops)
-            if producer and producer not in ops and _joins_rows(producer, ops, row_loops):
+            producer = None if value.owner in ops else _tileable_producer(value, ops)
+            if not producer or not (exports or _is_private(value, ops)):
+                continue
+            if _joins_rows(producer, ops, row_loops) and is_read_later(value, ops, root):
                 ops.append(producer)
                 grew = True
     return Group(root, tuple(ops[1:]), row_loops)
@@ -144,17 +163,24 @@ def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
 
 def private_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
     """The op that makes `value`, if it is tileable and only the group reads its result."""
+    return _tileable_producer(value, group) if _is_private(value, group) else None
+
+
+def _is_private(value: Value, group: Sequence[Op]) -> bool:
+    return all(user in group for user in value.users)
+
+
+def _tileable_producer(value: Value, group: Sequence[Op]) -> linalg.Structured | None:
     producer = value.defined_by(linalg.Structured)
-    if not producer or len(producer.results) > 1:
+    if not producer or len(producer.results) > 1 or producer.parent is not group[0].parent:
         return None
     if not can_be_kernel(producer) or not _has_plain_results(producer):
         return None
     if isinstance(producer, linalg.Fill):
         return None  # each kernel has a fill of its own
-    is_private = all(user in group and user.parent is producer.parent for user in value.users)
     is_updated = any(isinstance(op, linalg.Structured) and value in op.outputs for op in group)
     is_gathered = any(value in inner.operands for op in group for inner in op.walk()[1:])
-    return producer if is_private and not is_updated and not is_gathered else None
+    return producer if not is_updated and not is_gathered else None
 
 
 def _has_plain_results(op: linalg.Structured) -> bool:

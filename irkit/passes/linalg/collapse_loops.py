@@ -52,7 +52,10 @@ def is_contiguous(seam: Seam) -> bool:
         box, whole = part.slice, part.source.shape
         is_dense = all(stride == 1 for stride in box.strides) and len(whole) == len(value.shape)
         return is_dense and DYNAMIC not in whole[1:] and box.sizes[axis + 1] == whole[axis + 1]
-    return not any(isinstance(user, tensor.Pad) for user in value.users)
+    return not any(
+        isinstance(user, tensor.Pad) or (isinstance(user, tensor.Concat) and user.axis == axis + 1)
+        for user in value.users
+    )
 
 
 def _tensors(op: linalg.Generic) -> list[Access]:

@@ -21,6 +21,7 @@ from irkit.passes.kernels.grouping import can_be_kernel, groups_in
 from irkit.passes.linalg.fuse_elementwise_ops import MAX_BODY_OPS
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.restructure import Access, accesses, generic_over, inline_body
+from irkit.passes.linalg.shared_loops import MAX_DISTANCE
 from irkit.passes.linalg.sweeps import has_elementwise_results, is_sweep, sweeps_columns
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
@@ -29,9 +30,6 @@ from irkit.rewrite.drivers import erase_dead
 
 # Prefetchers follow a dozen or so streams, and tensors that are aligned alike share cache sets.
 MAX_STREAMS = 12
-
-# Siblings are looked for among this many earlier ops, which keeps the time linear.
-MAX_DISTANCE = 256
 
 Kinds = Callable[[linalg.Generic, linalg.Generic], bool]
 """Says whether two ops are of kinds that may be merged."""
@@ -189,8 +187,8 @@ def _dependents(first: Op, second: Op) -> list[Op] | None:
 class _Merger:
     """Merges the ops of a block, without breaking up the groups that will be its kernels."""
 
-    def __init__(self, block: Block) -> None:
-        self.block, groups = block, groups_in(block)
+    def __init__(self, block: Block, exports: bool) -> None:
+        self.block, groups = block, groups_in(block, exports=exports)
         self.with_producers = {group.root for group in groups if group.producers}
         bound = {
             op
@@ -270,10 +268,11 @@ class FuseSiblings(Pass):
     """Merge ops that pass over the same tensor into one op with several results."""
 
     reductions: bool = False  # merge reductions too, and those of columns with elementwise ops
+    exports: bool = False  # leave alone the groups that `form-kernels` makes with this option
 
     def run(self, root: Op) -> None:
         for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):
-            merger = _Merger(block)
+            merger = _Merger(block, self.exports)
             # Like goes with like first: a reduction that joins an elementwise op has to wait for
             # all that this needs, and then cannot join the reductions which those are.
             for kinds in (

@@ -192,10 +192,24 @@ class Evaluation:
     def _expr(self, value: Value) -> Expr:
         return self.indices[value] if value in self.indices else affine.expr_of(self[value])
 
+    def _counts_lanes(self, value: Value) -> bool:
+        return self.lanes > 1 and bool(lane_step(self.indices.get(value, 0)))
+
+    def _narrow_positions(self, cast: arith.IndexCast) -> Value:
+        """Cast the first position alone. A vector of indices would take several registers."""
+        b, at, element = self.code.b, self.indices[cast.operands[0]], cast.result.type
+        start = substitute(at, {"lane": 0})
+        first = b.value(arith.IndexCast, self.code.index(start), result=element)
+        offsets = self.code.index(at - start, self.lanes)
+        offsets = b.value(arith.IndexCast, offsets, result=VectorType((self.lanes,), element))
+        return b.value(arith.AddI, self.code.spread(first, self.lanes), offsets)
+
     def add(self, op: Op) -> None:
         if isinstance(op, linalg.Index | affine.Apply):
             known = {value: self._expr(value) for value in op.operands}
             self.indices[op.result] = _index_expr(op, self.loops, known)
+        elif isinstance(op, arith.IndexCast) and self._counts_lanes(op.operands[0]):
+            self.values[op.result] = self._narrow_positions(op)
         elif isinstance(op, tensor.Extract):
             at = [self._expr(value) for value in op.indices]
             self.values[op.result] = self.code.read(self[op.source], at, self.lanes)

@@ -1,11 +1,14 @@
 """Following loops from an op into its producers, to see which can be tiled together."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from irkit.dialects import linalg
-from irkit.ir import Value
+from irkit.ir import Op, Value
 from irkit.ir.affine import dim, dims_in
 from irkit.passes.linalg.restructure import accesses
+
+# Ops that are further apart are not moved together, which keeps the time for the search linear.
+MAX_DISTANCE = 256
 
 SharedLoops = Mapping[linalg.Structured, tuple[int, ...]]
 """The same loops, by their numbers in each of several ops."""
@@ -25,3 +28,14 @@ def loops_in_producer(value: Value, readers: SharedLoops) -> tuple[int, ...] | N
                 return None
             found.add(tuple(positions[indices.index(dim(loop))] for loop in loops))
     return found.pop() if len(found) == 1 else None
+
+
+def is_read_later(value: Value, group: Collection[Op], last: Op) -> bool:
+    """Whether all that read `value` outside a group come after its last op."""
+    others = {op for user in value.users if user not in group for op in (user, *user.ancestors())}
+    earlier = last.previous
+    for _ in range(MAX_DISTANCE):
+        if not earlier or earlier is value.owner or earlier in others:
+            break
+        earlier = earlier.previous
+    return earlier is value.owner and last not in others

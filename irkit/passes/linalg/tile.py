@@ -10,17 +10,20 @@ with a register tile of 16 becomes
     }
 
 and one more tile for the last 4. Producers whose schedule has a `depth` are computed inside the
-loops, so that their results never exist whole. Ops on buffers are tiled with subviews.
+loops, so that their results never exist whole, unless they are also needed after the loops. Ops on
+buffers are tiled with subviews.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from irkit.dialects import affine, linalg, loop, tensor
-from irkit.dialects.shapes import sizes_of
+from irkit.dialects.shapes import destination_of, sizes_of
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, Value, remark
 from irkit.ir.affine import variable
+from irkit.passes.linalg.exports import exports_of, pulled_into
 from irkit.passes.linalg.extents import Run, extents_of, multiple_of, peeled, upper_bound
 from irkit.passes.linalg.tiles import (
     Spans,
@@ -46,9 +49,13 @@ class _Nest:
         is_final = not set(self.loops) & set(op.reduction_loops) and all(
             map.positions is not None for map in op.output_maps
         )
+        self.pulled = pulled_into(op)
+        self.exports = exports_of(op, self.loops, self.pulled) if is_final and op.on_tensors else []
+        self.results = [*op.results, *self.exports]
+        self.outputs = [output for value in self.results if (output := destination_of(value))]
         self.fills = [
             output.defined_by(linalg.Fill) if is_final and _is_filled_within(output) else None
-            for output in (op.outputs if op.on_tensors else ())
+            for output in self.outputs
         ]
         self.built: list[linalg.Structured] = []
 
@@ -65,13 +72,15 @@ class _Nest:
 
     def build(self) -> None:
         b, op = Builder.before(self.op), self.op
-        outputs = [f.outputs[0] if f else o for f, o in zip(self.fills, op.outputs, strict=False)]
+        outputs = [f.outputs[0] if f else o for f, o in zip(self.fills, self.outputs, strict=True)]
         if self.level.kind == PARALLEL and self.loops:
             results = self._in_parallel(b, outputs)
         else:
             results = self._in_order(b, self.loops, {}, outputs)
         producers = [value.owner for value in op.operands if isinstance(value.owner, Op)]
-        op.replace_with(results)
+        for old, new in zip(self.results, results, strict=True):
+            old.replace_uses(new, lambda user: user not in self.pulled)
+        op.erase()
         erase_dead(producers)
 
     def _in_parallel(self, b: Builder, outputs: Sequence[Value]) -> Sequence[Value]:
@@ -126,16 +135,26 @@ class _Nest:
         self, b: Builder, spans: Spans, outputs: Sequence[Value]
     ) -> list[tuple[Value, Slice]]:
         """Compute one tile. Returns each result with the box of the whole where it belongs."""
+        places = {
+            result: partial(self._output_at, b, whole, fill)
+            for result, whole, fill in zip(self.results, outputs, self.fills, strict=True)
+        }
         boxes, parts = [], []
-        for whole, map, fill in zip(outputs, self.op.output_maps, self.fills, strict=False):
+        for result, whole, map in zip(self.op.results, outputs, self.op.output_maps, strict=False):
             boxes.append(box_of(b, whole, map, spans, self.extents))
-            part = slice_of(b, whole, boxes[-1])
-            parts.append(self._fill(b, fill, part) if fill else part)
-        builder = TileBuilder(b)
+            parts.append(places[result](boxes[-1]))
+        builder = TileBuilder(b, places)
         tile = builder.tile(self.op, spans, parts)
         self.inner_schedule.attach(tile)
         self.built += builder.built
-        return list(zip(tile.results, boxes, strict=True))
+        return [
+            *zip(tile.results, boxes, strict=True),
+            *(builder.placed[result] for result in self.exports),
+        ]
+
+    def _output_at(self, b: Builder, whole: Value, fill: linalg.Fill | None, box: Slice) -> Value:
+        part = slice_of(b, whole, box)
+        return self._fill(b, fill, part) if fill else part
 
     def _fill(self, b: Builder, whole: linalg.Fill, part: Value) -> Value:
         filled = linalg.fill(b, whole.inputs[0], part)

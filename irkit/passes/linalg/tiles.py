@@ -1,6 +1,6 @@
 """The tile of a structured op: the same op on slices of its operands, with producers pulled in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from irkit.dialects import affine, linalg, memref, shapes, tensor
@@ -13,6 +13,9 @@ from irkit.passes.schedule.attribute import SCHEDULE, lanes_of_pad, schedule_of
 
 Spans = dict[int, tuple[Expr, Expr]]
 """The offset and size of a tile along each loop that it does not cover whole."""
+
+Place = Callable[[Slice], Value]
+"""Gives the output in which to compute a box of a result."""
 
 
 def panel_index(index: Expr) -> tuple[int, int, str] | None:
@@ -65,8 +68,10 @@ def slice_of(b: Builder, value: Value, box: Slice) -> Value:
 class TileBuilder:
     """Builds one tile of an op, and the tiles that it needs of the producers scheduled into it."""
 
-    def __init__(self, b: Builder) -> None:
-        self.b = b
+    def __init__(self, b: Builder, places: Mapping[Value, Place] | None = None) -> None:
+        """`places` says of some results where to compute their tiles, which `placed` then has."""
+        self.b, self.places = b, places or {}
+        self.placed: dict[Value, tuple[Value, Slice]] = {}
         self.built: list[linalg.Structured] = []
         self._parts: dict[tuple[Value, Slice], Value] = {}
 
@@ -112,7 +117,10 @@ class TileBuilder:
             return None
         if outputs and producer.reads(len(producer.inputs)):
             outputs = [self._moved(producer.outputs[0], box, outputs[0])]
-        tile = self.tile(producer, spans, outputs)
+        place = None if outputs or value in self.placed else self.places.get(value)
+        tile = self.tile(producer, spans, [place(box)] if place else outputs)
+        if place:
+            self.placed[value] = tile.results[0], box
         if schedule:
             replace(schedule, depth=schedule.depth - 1).attach(tile)
         return tile.results[0]

@@ -143,7 +143,7 @@ class WidenRows(Pass):
             # An op of a group has to keep the shape of the others, but for a sum and its epilogue.
             ops = [
                 op
-                for group in groups_in(block)
+                for group in groups_in(block, exports=True)
                 for op in group.producers or [group.root]
                 if isinstance(op, linalg.Generic) and op.on_tensors and group.row_loops is None
             ]

@@ -143,7 +143,7 @@ class SelectSchedule(Pass):
         for op in reversed(root.walk(linalg.Structured)):
             if op in done or SCHEDULE in op.attributes or only_initializes(op):
                 continue
-            group = group_ending_in(op)
+            group = group_ending_in(op, exports=True)
             if any(SCHEDULE in producer.attributes for producer in group.producers):
                 group = Group(op)
             done.update(group.producers)
