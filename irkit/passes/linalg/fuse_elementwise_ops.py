@@ -10,6 +10,7 @@ becomes
 The scalar ops are the same and in the same order, so the results are too, bit for bit.
 """
 
+import math
 from collections.abc import Sequence
 
 from irkit.dialects import arith, linalg, tensor
@@ -18,6 +19,7 @@ from irkit.ir.affine import as_dim, dims
 from irkit.ir.elements import DenseAttr
 from irkit.ir.location import fused
 from irkit.passes.kernels.grouping import is_epilogue
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.generalize_named_ops import generalize_all_but_fill
 from irkit.passes.linalg.move_reshapes import expand_consumer, expand_producer
 from irkit.passes.linalg.restructure import (
@@ -33,6 +35,9 @@ from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
 # Each fusion copies both bodies, so an endless chain would take quadratic time. By this size the
 # arithmetic hides the memory traffic that one more fusion would save.
 MAX_BODY_OPS = 200
+
+# A few additions and products are done again in less time than a large result is written.
+MAX_REPEATED_OPS, MIN_REPEATED_ELEMENTS = 3, 64 * 1024
 
 
 @pattern(linalg.Generic)
@@ -61,7 +66,7 @@ def _is_elementwise(op: linalg.Generic) -> bool:
 def _why_not_fuse(producer: linalg.Generic, op: linalg.Generic, access: Access) -> str | None:
     if producer.parent is not op.parent:
         return "it is in another block"
-    if access.value.sole_user is not op:
+    if access.value.sole_user is not op and not _is_cheaper_to_repeat(producer):
         return "its result has other users"
     if any(other.value is access.value and other != access for other in accesses(op)):
         return "its result is read at several places"
@@ -83,6 +88,30 @@ def _why_not_fuse(producer: linalg.Generic, op: linalg.Generic, access: Access) 
             if (loop := as_dim(index)) is not None and size != op.extents[loop]:
                 return "its operands and the loops would disagree in size"
     return None
+
+
+def _is_cheaper_to_repeat(producer: linalg.Generic) -> bool:
+    """Whether all users had better read its one large input than its result, as for `x - mean`."""
+    (result,), body = producer.results, producer.body.block.without_terminator()
+    streams = [
+        v for v, map in zip(producer.inputs, producer.input_maps, strict=True) if map.is_permutation
+    ]
+    return (
+        len(body) <= MAX_REPEATED_OPS
+        and all(isinstance(op, arith.AddF | arith.SubF | arith.MulF | arith.NegF) for op in body)
+        and [value.type for value in streams] == [result.type]
+        and producer.input_maps[producer.inputs.index(streams[0])] is producer.output_maps[0]
+        and math.prod(extents_assumed(producer)) >= MIN_REPEATED_ELEMENTS
+        and all(_passes_once_over(user, result) for user in result.users)
+        and not is_epilogue(producer)
+    )
+
+
+def _passes_once_over(op: Op, value: Value) -> bool:
+    if not isinstance(op, linalg.Generic) or op.parent is not value.block or value in op.outputs:
+        return False
+    maps = [map for each, map in zip(op.inputs, op.input_maps, strict=True) if each is value]
+    return bool(maps) and all(map.is_permutation for map in maps)
 
 
 def _gives_every_extent(op: linalg.Generic, operands: Sequence[Access]) -> bool:
