@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from irkit.dialects import linalg, tensor
 from irkit.ir import Block, Effect, Op, Value, remark
 from irkit.ir.affine import dims
+from irkit.ir.types import FloatType, IntegerType, byte_width, f32
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
 from irkit.passes.linalg.shared_loops import is_read_later
@@ -30,6 +31,9 @@ MAX_ROW_OPS = 32
 # A register tile touches a few cache lines in each of its rows, which no prefetcher foresees. An
 # op that goes through more large tensors than this, as an optimizer's does, is faster alone.
 MAX_EPILOGUE_STREAMS = 4
+
+# An epilogue is unrolled for each vector of the tile. A longer one gains nothing by that.
+MAX_EPILOGUE_OPS = 100
 
 
 def can_be_kernel(op: Op) -> bool:
@@ -101,17 +105,26 @@ def _reduction_under(op: linalg.Structured) -> linalg.Structured | None:
             remark("reduction not fused: its result is used more than once", producer.location)
         elif map.results[-1:] != op.output_maps[0].results[-1:]:
             remark("reduction not fused: its user moves its last axis", producer.location)
-        elif _is_too_busy(op) and not is_sweep(producer):
+        elif not is_sweep(producer) and _is_too_busy(op, producer):
             remark("reduction not fused: its user has too much to do in a tile", producer.location)
         else:
             candidates.append(producer)
     return max(candidates, key=lambda producer: math.prod(extents_assumed(producer)), default=None)
 
 
-def _is_too_busy(epilogue: linalg.Structured) -> bool:
+def _is_too_busy(epilogue: linalg.Structured, product: linalg.Structured) -> bool:
+    """Wider numbers would leave the product with half of its lanes."""
+    if len(epilogue.children()) > MAX_EPILOGUE_OPS or _widest(epilogue) > _widest(product):
+        return True
     streams = sum(map.is_permutation for map in epilogue.maps) - 1
-    return (
-        streams > MAX_EPILOGUE_STREAMS and math.prod(extents_assumed(epilogue)) > MAX_ROW_ELEMENTS
+    is_large = math.prod(extents_assumed(epilogue)) > MAX_ROW_ELEMENTS
+    return is_large and streams > MAX_EPILOGUE_STREAMS
+
+
+def _widest(op: linalg.Structured) -> int:
+    types = {value.type for inner in op.children() for value in inner.results}
+    return max(
+        byte_width(type) for type in (f32, *types) if isinstance(type, IntegerType | FloatType)
     )
 
 
@@ -125,7 +138,7 @@ def _is_row_reduction(op: linalg.Structured) -> bool:
 
 def _row_group(root: linalg.Structured, row_loops: int, exports: bool) -> Group:
     """`root`, and the producers that can be computed one row at a time along with it."""
-    ops, grew = [root], _works_by_rows(root, row_loops)
+    ops, grew = [root], works_by_rows(root, row_loops)
     while grew and len(ops) < MAX_ROW_OPS:
         grew = False
         for value in dict.fromkeys(value for op in ops for value in op.inputs):
@@ -144,7 +157,7 @@ def _joins_rows(
     reads = (access for op in group for access in accesses(op) if access.value.owner is producer)
     if any(access.indices[:row_loops] != dims(row_loops) for access in reads):
         return False
-    return _works_by_rows(producer, row_loops) and not is_epilogue(producer)
+    return works_by_rows(producer, row_loops) and not is_epilogue(producer)
 
 
 def is_epilogue(op: linalg.Structured) -> bool:
@@ -153,7 +166,7 @@ def is_epilogue(op: linalg.Structured) -> bool:
     return reduction is not None and not _is_row_reduction(reduction)
 
 
-def _works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
+def works_by_rows(op: linalg.Structured, row_loops: int) -> bool:
     return (
         op.output_maps[0].results[:row_loops] == dims(row_loops)
         and (_is_row_reduction(op) or not op.reduction_loops)

@@ -114,6 +114,12 @@ class Accumulation:
             return _flat(self._combine(b, so_far, updated) if is_long else updated)
 
         bounds = run.lower, run.upper, block * run.step
+        if bounds == (
+            0,
+            run.size,
+            run.size,
+        ):  # known indices let it read what is still in registers
+            return _shaped_like(totals, iteration(b, 0, _flat(totals)))
         return _shaped_like(totals, loop.for_(b, bounds, _flat(totals), iteration))
 
     def _accumulate(self, b: Builder, spans: list[Span], totals: Totals) -> Totals:

@@ -8,6 +8,8 @@ for vectors of 8 becomes
     %y = linalg.generic ins(%x : tensor<100x24xf32>, %scales : tensor<24xf32>) { mulf }
 
 with reshapes around it. A sum of the rows likewise gets 24 totals, which are then added up to 3.
+Where it is the rows that have operands or totals of their own, as the groups of a group norm do,
+those are repeated along the rows instead, and all rows become one.
 """
 
 import math
@@ -20,6 +22,7 @@ from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value, remark
 from irkit.ir.affine import dim, dims, dims_in
 from irkit.passes.kernels.grouping import groups_in
 from irkit.passes.linalg.collapse_loops import is_contiguous
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.partial_results import (
     combine_parts,
     neutral_totals,
@@ -35,7 +38,8 @@ from irkit.passes.linalg.restructure import (
     generic_over,
     inline_body,
 )
-from irkit.passes.linalg.sweeps import sweeps_columns, swept_map
+from irkit.passes.linalg.sweeps import is_sweep, swept_map
+from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.vectors import lanes_for
 from irkit.passes.target import target_of
@@ -61,18 +65,26 @@ def _rows_to_join(op: linalg.Generic, columns: int) -> int:
     return rows
 
 
-def _why_not(op: linalg.Generic, row: int, column: int, rows: int) -> str | None:
-    if op.extents[row] < rows * MIN_WIDE_ROWS:
-        return "it is not known to have enough rows"
+def _why_not_reshape(op: linalg.Generic, row: int, column: int) -> str | None:
     if any(index.loop in (row, column) for index in op.walk(linalg.Index)):
         return "it computes with its position"
     for access in accesses(op):
-        used = [dim(loop) for loop in (row, column) if loop in dims_in(*access.indices)]
-        if used and (used[-1] != dim(column) or list(access.indices[-len(used) :]) != used):
-            return "an operand does not run along the rows"
-        if len(used) == 2 and not is_contiguous((access.value, len(access.indices) - 2)):
+        has_rows = access.indices[-2:] == (dim(row), dim(column))
+        if has_rows and not is_contiguous((access.value, len(access.indices) - 2)):
             return "an operand has gaps between its rows"
-    return why_not_in_parts(op, row)
+    return None
+
+
+def _why_not_widen(op: linalg.Generic, row: int, column: int, rows: int) -> str | None:
+    if op.extents[row] < rows * MIN_WIDE_ROWS:
+        return "it is not known to have enough rows"
+    for position, access in enumerate(accesses(op)):
+        ending = tuple(dim(loop) for loop in (row, column) if loop in dims_in(*access.indices))
+        if (ending or position >= len(op.inputs)) and (
+            ending[-1:] != (dim(column),) or access.indices[-len(ending) :] != ending
+        ):
+            return "an operand does not run along the rows"
+    return _why_not_reshape(op, row, column) or why_not_in_parts(op, row)
 
 
 def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
@@ -87,50 +99,113 @@ def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
         if position - count in totals:
             value = neutral_totals(b, op, position - count, sizes)
         elif dim(column) in access.indices:
-            value = reshape(
-                b, value if dim(row) in access.indices else _repeat(b, value, rows), sizes
-            )
+            if dim(row) not in access.indices:
+                value = _repeat(b, value, len(sizes) - 1, rows)
+            value = reshape(b, value, sizes)
         operands.append(Access(value, access.indices))
 
     def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
         return inline_body(b, op, elements, dims(len(op.iterators)))
 
-    results = []
     widened = generic_over(b, operands[:count], operands[count:], op.iterators, body)
-    for output, (old, new) in enumerate(zip(op.results, widened.results, strict=True)):
+    _replace(b, op, widened, totals, 1, rows)
+
+
+def _why_not_merge(op: linalg.Generic, row: int, column: int) -> str | None:
+    extents = extents_assumed(op)
+    if row in op.reduction_loops or DYNAMIC in (op.extents[row], op.extents[column]):
+        return "its rows are summed, or their number is not known"
+    for access in accesses(op):
+        used = dims_in(*access.indices)
+        ending = tuple(dim(loop) for loop in (row, column) if loop in used)
+        if ending and (ending[0] != dim(row) or access.indices[-len(ending) :] != ending):
+            return "an operand does not run along the rows"
+        uses = math.prod(
+            extents[loop] for loop in range(len(extents)) if loop not in {*used, column}
+        )
+        if len(ending) == 1 and uses < MIN_WIDE_ROWS:
+            return "an operand is too large to repeat"
+    return _why_not_reshape(op, row, column) or why_not_in_parts(op, column)
+
+
+def _merge(op: linalg.Generic, row: int, column: int) -> None:
+    """The loop over the rows takes in the one along them."""
+    b, count, columns = Builder.before(op), len(op.inputs), op.extents[column]
+    kept = [loop for loop in range(len(op.iterators)) if loop != column]
+    loops: list[Expr] = [dim(kept.index(i)) if i in kept else 0 for i in range(len(op.iterators))]
+    totals = totals_along(op, column)
+
+    operands = []
+    for position, (old, new) in enumerate(zip(accesses(op), accesses(op, loops), strict=True)):
+        if dim(row) not in old.indices:
+            operands.append(new)
+            continue
+        axis = old.indices.index(dim(row))
+        sizes = [*old.sizes(b)[:axis], op.extents[row] * columns]
+        if position - count in totals:
+            value = neutral_totals(b, op, position - count, sizes)
+        elif dim(column) in old.indices:
+            value = reshape(b, old.value, sizes)
+        else:
+            value = reshape(b, _repeat(b, old.value, axis + 1, columns), sizes)
+        operands.append(Access(value, new.indices[: axis + 1]))
+
+    merged = generic_over(
+        b,
+        operands[:count],
+        operands[count:],
+        [op.iterators[loop] for loop in kept],
+        lambda b, elements: inline_body(b, op, elements, loops),
+    )
+    _replace(b, op, merged, totals, 0, columns)
+
+
+def _replace(
+    b: Builder, op: linalg.Structured, wide: Op, totals: Sequence[int], depth: int, parts: int
+) -> None:
+    """The partial totals of `wide` lie along a further axis, with `depth` axes after it."""
+    results = []
+    for output, (old, new) in enumerate(zip(op.results, wide.results, strict=True)):
         if output in totals:
-            partial = reshape(b, new, _with_rows(b, old, rows))
-            results.append(combine_parts(b, op, output, partial, old.shaped_type.rank - 1))
+            axis = old.shaped_type.rank - depth
+            partial = reshape(b, new, _with_axis(b, old, axis, parts))
+            results.append(combine_parts(b, op, output, partial, axis))
         else:
             results.append(reshape(b, new, sizes_of(b, old)))
     replace_and_tidy(op, results)
 
 
-def _with_rows(b: Builder, value: Value, rows: int) -> list[Expr]:
-    *outer, columns = sizes_of(b, value)
-    return [*outer, rows, columns]
+def _with_axis(b: Builder, value: Value, axis: int, size: int) -> list[Expr]:
+    sizes = sizes_of(b, value)
+    return [*sizes[:axis], size, *sizes[axis:]]
 
 
-def _repeat(b: Builder, value: Value, rows: int) -> Value:
-    """`value` with a new axis before its last, along which it does not change."""
-    blank = tensor.empty(b, _with_rows(b, value, rows), value.shaped_type.element)
+def _repeat(b: Builder, value: Value, axis: int, count: int) -> Value:
+    """`value` with a new axis, along which it does not change."""
+    blank = tensor.empty(b, _with_axis(b, value, axis, count), value.shaped_type.element)
     rank = blank.shaped_type.rank
-    maps = [AffineMap.projection(rank, [*range(rank - 2), rank - 1]), AffineMap.identity(rank)]
+    old_axes = [each for each in range(rank) if each != axis]
+    maps = [AffineMap.projection(rank, old_axes), AffineMap.identity(rank)]
     iterators = [linalg.PARALLEL] * rank
     return linalg.generic(b, [value], [blank], maps, iterators, lambda _, x: x[:1]).results[0]
 
 
 def _widen_if_short(op: linalg.Generic) -> bool:
-    swept = swept_map(op) if sweeps_columns(op) or not op.reduction_loops else None
+    swept = swept_map(op) if is_sweep(op) or not op.reduction_loops else None
     if not swept or len(loops := swept.positions or ()) < 2 or SCHEDULE in op.attributes:
         return False
     row, column = loops[-2:]
-    if (rows := _rows_to_join(op, op.extents[column])) == 1:
+    if why_not_unrollable(op) or (rows := _rows_to_join(op, op.extents[column])) == 1:
         return False
-    if reason := _why_not(op, row, column, rows):
+    if not (reason := _why_not_widen(op, row, column, rows)):
+        _widen(op, row, column, rows)
+    elif op.extents[column] % lanes_for([op], target_of(op)) and not _why_not_merge(
+        op, row, column
+    ):
+        _merge(op, row, column)
+    else:
         remark(f"rows not widened: {reason}", op.location)
         return False
-    _widen(op, row, column, rows)
     return True
 
 

@@ -10,30 +10,26 @@ and nothing else changes. A group of ops in which one already has a schedule is 
 `recipes` schedules single ops; this file joins those schedules for each kind of group.
 """
 
-import math
 from dataclasses import replace
 
 from irkit.dialects import linalg
-from irkit.ir import DYNAMIC, Op, remark
+from irkit.ir import Op, remark
 from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import Group, group_ending_in
-from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
-from irkit.passes.schedule.attribute import REGISTER, SCHEDULE, Level, Schedule
+from irkit.passes.schedule.attribute import SCHEDULE, Level, Schedule
 from irkit.passes.schedule.bands import put_into_bands
-from irkit.passes.schedule.chains import ROW_GRANULE, put_into_blocks
+from irkit.passes.schedule.chains import put_into_blocks
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
+from irkit.passes.schedule.rows import row_loops_for_lanes, schedule_rows, schedule_rows_in_lanes
 from irkit.passes.schedule.tasks import even_tasks, threads_for
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass
-
-# The arithmetic on a longer row hides the wait for its totals.
-SHORT_ROW_VECTORS = 32
 
 
 def _reduction_schedule(
@@ -87,44 +83,12 @@ def _attach_reduction(op: linalg.Structured, schedule: Schedule, target: Target)
         replace(own, depth=schedule.depth + cuts[0]).attach(fill)
 
 
-def _schedule_rows(group: Group, row_loops: int, target: Target, threads: int) -> None:
-    """One row at a time goes through all of the ops, each of which sweeps it in vectors."""
-    root, rows = group.root, dict.fromkeys(range(row_loops), 1)
-    if row_loops:
-        rows[row_loops - 1] = _rows_at_once(group, row_loops, target)
-    tile = Level(REGISTER, tuple(rows.get(loop, 0) for loop in range(len(root.iterators))))
-    shared = (*even_tasks(root, rows, threads), tile) if row_loops else ()
-    for op in (root, *group.producers):
-        own = _schedule_within_row(op, row_loops, target)
-        if op is root:
-            replace(own, levels=(*shared, *own.levels)).attach(op)
-        else:
-            replace(own, depth=len(shared)).attach(op)
-
-
-def _rows_at_once(group: Group, row_loops: int, target: Target) -> int:
-    """Each op waits for a total of the last. Other short rows fill that time, if they are near."""
-    longest = max(group.ops, key=lambda op: math.prod(extents_assumed(op)[row_loops:]))
-    length = math.prod(extents_assumed(longest)[row_loops:])
-    count = group.root.extents[row_loops - 1]
-    if count == DYNAMIC or length > SHORT_ROW_VECTORS * vectors.lanes_for(group.ops, target):
-        return 1
-    return math.gcd(count, ROW_GRANULE)
-
-
-def _schedule_within_row(op: linalg.Structured, row_loops: int, target: Target) -> Schedule:
-    if op.reduction_loops:
-        lanes = vectors.lanes_for([op], target)
-        return schedule_reduction(op, lanes, target, 1, row_loops)
-    if len(op.iterators) == row_loops:
-        return Schedule(lanes=1)
-    return schedule_elementwise(op, target, 1)
-
-
 def _schedule_group(group: Group, target: Target, threads: int) -> None:
     root = group.root
-    if group.row_loops is not None:
-        _schedule_rows(group, group.row_loops, target, threads)
+    if row_loops := row_loops_for_lanes(group, target):
+        schedule_rows_in_lanes(group, row_loops, target, threads)
+    elif group.row_loops is not None:
+        schedule_rows(group, group.row_loops, target, threads)
     elif group.producers:
         _schedule_with_epilogue(group, target, threads)
     elif root.reduction_loops:
