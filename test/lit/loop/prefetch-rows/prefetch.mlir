@@ -1,0 +1,26 @@
+// RUN: irkit-opt %s --linalg-decompose-aggregates --linalg-fuse-elementwise-ops --select-schedule --linalg-tile \
+// RUN:   --linalg-vectorize --one-shot-bufferize --prefetch-rows --verify-semantics | FileCheck %s
+
+module attributes {irkit.target = {isa = "avx2", l2_bytes = 16384}} {
+  // The loop of exponentials fetches the next row of the input, and that of the result.
+  // CHECK-LABEL: func.func @large
+  // CHECK: vector.reduction <max
+  // CHECK: loop.for
+  // CHECK-DAG: memref.prefetch %arg0[{{.*}}], read, locality<2>, data
+  // CHECK-DAG: memref.prefetch %arg1[{{.*}}], write, locality<2>, data
+  // CHECK-NOT: loop.for
+  // CHECK: math.exp
+  func.func @large(%x: tensor<17x288xf32>) -> tensor<17x288xf32> {
+    %empty = tensor.empty() : tensor<17x288xf32>
+    %0 = linalg.softmax dimension(1) ins(%x : tensor<17x288xf32>) outs(%empty : tensor<17x288xf32>) -> tensor<17x288xf32>
+    return %0 : tensor<17x288xf32>
+  }
+
+  // CHECK-LABEL: func.func @fits_the_cache
+  // CHECK-NOT: memref.prefetch
+  func.func @fits_the_cache(%x: tensor<3x288xf32>) -> tensor<3x288xf32> {
+    %empty = tensor.empty() : tensor<3x288xf32>
+    %0 = linalg.softmax dimension(1) ins(%x : tensor<3x288xf32>) outs(%empty : tensor<3x288xf32>) -> tensor<3x288xf32>
+    return %0 : tensor<3x288xf32>
+  }
+}
