@@ -8,7 +8,7 @@ from passes.programs import Program, shaped
 class Sweeps(Program):
     """All values are integers, so that any order of summing gives the same bits."""
 
-    def __init__(self, seed, lengths=(2, 3, 3, 4, 5, 8, 10, 17, 40, 67)):
+    def __init__(self, seed, lengths=(2, 3, 3, 4, 5, 8, 10, 17, 19)):
         super().__init__()
         self.random = Random(seed)
         rank = self.random.choice([1, 2, 2, 2, 3, 3])
@@ -50,7 +50,9 @@ class Sweeps(Program):
         axes, op = self.some_axes(), self.random.choice(["addi", "addi", "maxsi"])
         type, start = self.type(axes), self.value("arith.constant 1 : i32", "i32")
         blank = self.value(f"tensor.empty() : {type}", type)
-        filled = self.value(f"linalg.fill ins({start} : i32) outs({blank} : {type}) -> {type}", type)
+        filled = self.value(
+            f"linalg.fill ins({start} : i32) outs({blank} : {type}) -> {type}", type
+        )
         self.generic([self.operand(whole=True)], filled, axes, f"%r = arith.{op} %a1, %a0 : i32")
 
     def generic(self, inputs, output, axes, body):

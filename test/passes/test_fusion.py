@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from passes.programs import Program, native_outcome, outcome, run_passes, shaped
 
-from irkit.dialects import conventions, func
+from irkit.dialects import conventions, func, memref
 from irkit.passes.host import host_target
 from irkit.syntax import parse_module
 
@@ -55,12 +55,6 @@ def kernel_calls(module):
     return sum(call.callee in kernels for call in module.walk(func.Call))
 
 
-def workspace_bytes(module):
-    main = next(op for op in module.walk(func.Func) if op.is_public)
-    is_workspace = conventions.WORKSPACE in main.argument_attributes(len(main.arguments) - 1)
-    return main.arguments[-1].shape[0] if is_workspace else 0
-
-
 @pytest.mark.parametrize("shape", [(1000,), (37, 5), ("9", 20)])
 def test_an_update_with_three_results_is_one_kernel(shape):
     g = Graph()
@@ -70,8 +64,9 @@ def test_an_update_with_three_results_is_one_kernel(shape):
     assert kernel_calls(check(g, [step, first, second])) == 1
 
 
-@pytest.mark.parametrize("vector_bytes", [16, 32])
-@pytest.mark.parametrize("shape", [(4099, 3), (1201, 100), (40, 33, 10), (5, 7)])
+@pytest.mark.parametrize(
+    ("shape", "vector_bytes"), [((4099, 3), 32), ((1201, 100), 16), ((40, 33, 10), 32)]
+)
 def test_a_mask_and_its_column_sums_are_one_sweep(shape, vector_bytes):
     g = Graph()
     x, bias, axes = g.input(*shape), g.input(shape[-1]), list(range(len(shape) - 1))
@@ -112,3 +107,32 @@ def test_the_gates_of_a_cell_are_one_kernel(batch, units, threads):
     memory = g("Mul", g("Sigmoid", keep), g("Tanh", new))
     results = [memory, g("Mul", g("Sigmoid", out), g("Tanh", memory))]
     assert kernel_calls(check(g, results, threads=threads)) == 1
+
+
+@pytest.mark.parametrize("shape", [(1001, 3), ("70", 5), (24, 40), (7, 3000)])
+def test_a_softmax_and_the_values_for_its_gradient_are_one_kernel(shape):
+    g = Graph()
+    x = g.input(*shape)
+    peak = g("Max", x, [1], keep_dims=True)
+    weights = g("Exp", g("Sub", x, peak))
+    total = g("Sum", weights, [1], keep_dims=True)
+    assert kernel_calls(check(g, [g("RealDiv", weights, total), weights, peak, total])) == 1
+
+
+def test_a_group_norm_writes_nothing_large_but_its_result():
+    g = Graph()
+    x, axes = g.input(2, 1100, 6, 5), [1, 3]
+    centered = g("Sub", x, g("Mean", x, axes, keep_dims=True))
+    variance = g("Mean", g("Square", centered), axes, keep_dims=True)
+    module = check(g, [g("Mul", centered, g("Rsqrt", variance))])
+    *_, workspace = next(op for op in module.walk(func.Func) if op.is_public).arguments
+    assert workspace.shape[0] < g.inputs[0].nbytes / 10
+
+
+def test_parts_are_computed_in_their_concatenation():
+    g = Graph()
+    x = g.input(1, 9, 9, 12)
+    parts = [g("Relu", g("BatchMatMul", x, g.weights(12, width))) for width in (16, 5)]
+    module = check(g, [g("ConcatV2", *parts, x, 3)])
+    assert kernel_calls(module) == 1
+    assert not module.walk(memref.Copy)

@@ -10,6 +10,7 @@ from passes.programs import (
     small_arguments,
 )
 from passes.random_structured import Structured
+from passes.random_sweeps import Sweeps
 from passes.random_updates import Updates
 
 from irkit.passes.pipelines import LowerToC
@@ -47,6 +48,7 @@ def test_restructuring_in_any_order(seed):
         "linalg-fold-unit-extent-dims",
         "linalg-fuse-elementwise-ops",
         "linalg-collapse-loops",
+        "linalg-split-reduction{parts=2}",
         "form-kernels, deduplicate-kernels",
         "decompose-pad-and-concat",
     ]
@@ -56,6 +58,11 @@ def test_restructuring_in_any_order(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_whole_pipeline(seed):
     check_stages(Structured(seed).text(depth=2), f"lower-to-c{{cpu={cpu(seed)} threads=2}}")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_ops_that_share_their_values(seed):
+    check_stages(Sweeps(seed).text(), f"lower-to-c{{cpu={cpu(seed)} threads=2}}")
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -26,6 +26,7 @@ from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import can_be_kernel, group_ending_in, private_producer
 from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.shared_loops import reshapes_before
 from irkit.passes.target import target_of
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -70,7 +71,7 @@ def _outline(group: Sequence[Op], taken_names: set[str]) -> func.Func:
     root, body, copies = group[0], Block(), dict[Value, Value]()
     b = Builder.before(root)
     exports = [v for op in group[1:] for v in op.results if not v.users.keys() <= set(group)]
-    results = [*root.results, *exports]
+    results, reshapes = [*root.results, *exports], reshapes_before(root, exports)
     sizes = [size for each in results for size in affine.dynamic_part(b, sizes_of(b, each))]
     for size in sizes:
         copies.setdefault(size, body.add_argument(size.type))
@@ -93,6 +94,8 @@ def _outline(group: Sequence[Op], taken_names: set[str]) -> func.Func:
         call.attributes[conventions.NODES] = to_attribute(nodes)
     for old, new in zip(results, call.results, strict=True):
         old.replace_uses(new, lambda user: user not in group)
+    for reshape in reshapes:
+        b.insert(reshape)
     erase_dead([root])
     return kernel
 

@@ -1,8 +1,9 @@
 """Following loops from an op into its producers, to see which can be tiled together."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from irkit.dialects import linalg
+from irkit.dialects.views import Reshape
 from irkit.ir import Op, Value
 from irkit.ir.affine import dim, dims_in
 from irkit.passes.linalg.restructure import accesses
@@ -31,11 +32,44 @@ def loops_in_producer(value: Value, readers: SharedLoops) -> tuple[int, ...] | N
 
 
 def is_read_later(value: Value, group: Collection[Op], last: Op) -> bool:
-    """Whether all that read `value` outside a group come after its last op."""
-    others = {op for user in value.users if user not in group for op in (user, *user.ancestors())}
+    """Whether all that read `value` outside a group come after its last op.
+
+    A reshape reads nothing, and `reshapes_before` finds those that would have to move.
+    """
+    users = (user for each in _names_of(value) for user in each.users)
+    readers = (user for user in users if not isinstance(user, Reshape))
+    others = {
+        op
+        for reader in readers
+        if reader not in group or not _reads_only_as(reader, value)
+        for op in (reader, *reader.ancestors())
+    }
     earlier = last.previous
     for _ in range(MAX_DISTANCE):
         if not earlier or earlier is value.owner or earlier in others:
             break
         earlier = earlier.previous
     return earlier is value.owner and last not in others
+
+
+def _names_of(value: Value) -> list[Value]:
+    """`value` and its reshapes, in any order."""
+    names = [value]
+    for name in names:  # it grows meanwhile
+        names += (user.result for user in name.users if isinstance(user, Reshape))
+    return names
+
+
+def _reads_only_as(reader: Op, value: Value) -> bool:
+    return set(reader.used_values()).isdisjoint(_names_of(value)[1:])
+
+
+def reshapes_before(last: Op, values: Sequence[Value]) -> list[Op]:
+    """The reshapes of `values` that stand before an op, in their order."""
+    reshapes = {name.owner for value in values for name in _names_of(value)[1:]}
+    found, earlier = list[Op](), last.previous
+    for _ in range(MAX_DISTANCE if reshapes else 0):
+        if earlier and earlier in reshapes:
+            found.insert(0, earlier)
+        earlier = earlier and earlier.previous
+    return found

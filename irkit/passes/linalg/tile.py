@@ -25,6 +25,7 @@ from irkit.ir import Builder, Expr, Op, Value, remark
 from irkit.ir.affine import variable
 from irkit.passes.linalg.exports import exports_of, pulled_into
 from irkit.passes.linalg.extents import Run, extents_of, multiple_of, peeled, upper_bound
+from irkit.passes.linalg.shared_loops import reshapes_before
 from irkit.passes.linalg.tiles import (
     Spans,
     TileBuilder,
@@ -72,11 +73,14 @@ class _Nest:
 
     def build(self) -> None:
         b, op = Builder.before(self.op), self.op
+        reshapes = reshapes_before(op, self.exports)
         outputs = [f.outputs[0] if f else o for f, o in zip(self.fills, self.outputs, strict=True)]
         if self.level.kind == PARALLEL and self.loops:
             results = self._in_parallel(b, outputs)
         else:
             results = self._in_order(b, self.loops, {}, outputs)
+        for reshape in reshapes:
+            b.insert(reshape)
         producers = [value.owner for value in op.operands if isinstance(value.owner, Op)]
         for old, new in zip(self.results, results, strict=True):
             old.replace_uses(new, lambda user: user not in self.pulled)

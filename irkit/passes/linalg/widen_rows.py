@@ -195,7 +195,9 @@ def _widen_if_short(op: linalg.Generic) -> bool:
     if not swept or len(loops := swept.positions or ()) < 2 or SCHEDULE in op.attributes:
         return False
     row, column = loops[-2:]
-    if why_not_unrollable(op) or (rows := _rows_to_join(op, op.extents[column])) == 1:
+    if 0 in op.extents or why_not_unrollable(op):
+        return False
+    if (rows := _rows_to_join(op, op.extents[column])) == 1:
         return False
     if not (reason := _why_not_widen(op, row, column, rows)):
         _widen(op, row, column, rows)

@@ -23,8 +23,8 @@ func.func @powers(%x: tensor<256xi32>) -> tensor<256xi32> {
 }
 
 // CHECK-LABEL: func.func @seen_through_a_view
-// CHECK: loop.for
-// CHECK: memref.copy
+// CHECK: linalg.add
+// CHECK-NEXT: memref.copy
 // CHECK-NEXT: }
 func.func @seen_through_a_view(%out: memref<16x16xi32>) {
   %c0 = arith.constant 0 : index

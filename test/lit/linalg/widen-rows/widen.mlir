@@ -40,3 +40,10 @@ func.func @long_enough(%x: tensor<64x33xi32>, %start: tensor<33xi32>) -> tensor<
   %0 = linalg.reduce { arith.addi } ins(%x : tensor<64x33xi32>) outs(%start : tensor<33xi32>) dimensions = [0]
   return %0 : tensor<33xi32>
 }
+
+// CHECK-LABEL: func.func @no_columns
+// CHECK-NEXT: ins(%arg0 : tensor<64x0xi32>)
+func.func @no_columns(%x: tensor<64x0xi32>, %start: tensor<0xi32>) -> tensor<0xi32> {
+  %0 = linalg.reduce { arith.addi } ins(%x : tensor<64x0xi32>) outs(%start : tensor<0xi32>) dimensions = [0]
+  return %0 : tensor<0xi32>
+}
