@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from xxhash import xxh3_128
-
 from irkit.api.compiled import Compiled
 from irkit.api.options import Options
 from irkit.api.state import Stateful
+from irkit.ir.hashing import hasher
 from irkit.ir.plugins import loaded_plugins
 from irkit.ir.registry import dialects
 from irkit.passes.host import host_features, host_target
@@ -70,11 +69,11 @@ def digest_of_files(paths: Sequence[Path]) -> list[tuple[str, str]] | None:
 
 
 def _digest_of_file(path: Path) -> str:
-    total = xxh3_128()
+    total = hasher()
     with open(path, "rb", buffering=0) as file:
         while chunk := file.read(_CHUNK_BYTES):
             total.update(chunk)
-    return total.hexdigest()
+    return str(total.hexdigest())
 
 
 def _extensions() -> Iterator[str]:

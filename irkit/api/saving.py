@@ -8,6 +8,7 @@ import numpy as np
 from irkit.api.compiled import Compiled
 from irkit.api.records import Unsavable, record_of, restored
 from irkit.ir import CompileError
+from irkit.ir.hashing import IS_XXH3
 from irkit.runtime.archive import VERSION, ArchiveReader, ArchiveWriter, version_of
 from irkit.runtime.files import (
     DamagedError,
@@ -20,6 +21,7 @@ from irkit.runtime.memory import Array, Bytes, pack
 
 
 def save(compiled: Compiled, path: str | os.PathLike[str]) -> None:
+    _require_checksums()
     try:
         write_checked(Path(path), archive_of(compiled))
     except OSError as error:
@@ -36,6 +38,7 @@ def load(path: str | os.PathLike[str]) -> Compiled:
 
 
 def to_bytes(compiled: Compiled) -> bytes:
+    _require_checksums()
     return b"".join(with_checksum(archive_of(compiled)))
 
 
@@ -63,7 +66,14 @@ def _checked(contents: Array, name: str) -> Compiled:
         raise CompileError(f"{name} is not a function that irkit has saved")
     if version > VERSION:
         raise CompileError(f"{name} has format version {version}; this irkit reads up to {VERSION}")
+    _require_checksums()
     try:
         return from_archive(without_checksum(contents))
     except DamagedError as error:
         raise CompileError(f"{name} is damaged or cut short: {error}") from None
+
+
+def _require_checksums() -> None:
+    """The cache may use any hash, but files that travel have the one that the format names."""
+    if not IS_XXH3:
+        raise CompileError("saving and loading need xxhash; install it with: pip install xxhash")

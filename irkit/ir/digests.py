@@ -1,10 +1,9 @@
 """A hash of a module that is the same in every process, and quick however large its weights."""
 
-from xxhash import xxh3_128_hexdigest
-
 from irkit.ir.core import Op
 from irkit.ir.elements import Blob
 from irkit.ir.equivalence import fingerprint
+from irkit.ir.hashing import hash_of
 from irkit.ir.interning import Interned
 
 
@@ -28,12 +27,12 @@ def digest_of(data: object) -> str:
                     spellings[item] = hashed(item)
                 return spellings[item]
             case bytes():
-                return xxh3_128_hexdigest(item)
+                return hash_of(item)
         return ascii(item)
 
     def hashed(item: Interned | Blob) -> str:
         if isinstance(item, Blob):
-            return "" if item.data is None else xxh3_128_hexdigest(item.data)  # type: ignore[arg-type]
-        return xxh3_128_hexdigest(f"{type(item).__name__}{spelled(item.fields)}".encode())
+            return "" if item.data is None else hash_of(item.data)
+        return hash_of(f"{type(item).__name__}{spelled(item.fields)}".encode())
 
-    return xxh3_128_hexdigest(spelled(data).encode())
+    return hash_of(spelled(data).encode())

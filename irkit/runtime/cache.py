@@ -13,8 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from xxhash import xxh3_128_hexdigest
-
+from irkit.ir.hashing import hash_of
 from irkit.runtime.files import DamagedError, read_checked, write_checked
 from irkit.runtime.memory import Array, Bytes
 
@@ -26,7 +25,7 @@ MAX_ENTRIES = 2000
 
 
 def cache_key(*ingredients: object) -> str:
-    return xxh3_128_hexdigest(ascii(ingredients).encode())
+    return hash_of(ascii(ingredients).encode())
 
 
 def default_folder() -> Path:

@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from xxhash import xxh3_128
-
+from irkit.ir.hashing import HASH_BYTES, hasher
 from irkit.runtime.memory import Allocation, Array, Bytes
-
-CHECKSUM_BYTES = 16
 
 
 class DamagedError(Exception):
@@ -18,15 +15,15 @@ class DamagedError(Exception):
 
 
 def with_checksum(pieces: Sequence[Bytes]) -> list[Bytes]:
-    checksum = xxh3_128()
+    checksum = hasher()
     for piece in pieces:
         checksum.update(piece)
     return [*pieces, checksum.digest()]
 
 
 def without_checksum(contents: Array) -> Array:
-    body, checksum = contents[:-CHECKSUM_BYTES], contents[-CHECKSUM_BYTES:]
-    if xxh3_128(body.data).digest() != checksum.tobytes():
+    body, checksum = contents[:-HASH_BYTES], contents[-HASH_BYTES:]
+    if hasher(body.data).digest() != checksum.tobytes():
         raise DamagedError("its checksum does not match")
     return body
 

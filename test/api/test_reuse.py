@@ -132,3 +132,23 @@ def test_a_damaged_function_is_compiled_again(stages, functions, kept):
     for _ in range(2):
         np.testing.assert_array_equal(irkit.compile(dense())(X), X @ WEIGHTS)
     assert stages.count("lowered") == 2
+
+
+def test_compiling_needs_only_numpy_and_lark(tmp_path):
+    (tmp_path / "dense.mlir").write_text(dense_text())
+    script = f"""
+import sys
+sys.modules.update(xxhash=None, tqdm=None)
+sys.stderr.isatty = lambda: True
+import irkit
+for target in "interpreter", "cpu", "cpu":
+    compiled = irkit.compile("dense.mlir", target=target)
+    print(compiled({X.tolist()}).sum())
+    if target == "cpu":
+        sys.modules["irkit.syntax"] = None  # so the next has to come from the cache
+compiled.save("dense.irkit")
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert list(map(float, done.stdout.split())) == [(X @ WEIGHTS).sum()] * 3
+    assert done.stderr.endswith("pip install xxhash\n")
