@@ -1,9 +1,11 @@
 """A hash of a module that is the same in every process, and quick however large its weights."""
 
+import hashlib
+
 from irkit.ir.core import Op
 from irkit.ir.elements import Blob
 from irkit.ir.equivalence import fingerprint
-from irkit.ir.hashing import hash_of
+from irkit.ir.hashing import HASH_BYTES, hash_of
 from irkit.ir.interning import Interned
 
 
@@ -27,12 +29,17 @@ def digest_of(data: object) -> str:
                     spellings[item] = hashed(item)
                 return spellings[item]
             case bytes():
-                return hash_of(item)
+                return _portable(item)
         return ascii(item)
 
     def hashed(item: Interned | Blob) -> str:
         if isinstance(item, Blob):
             return "" if item.data is None else hash_of(item.data)
-        return hash_of(f"{type(item).__name__}{spelled(item.fields)}".encode())
+        return _portable(f"{type(item).__name__}{spelled(item.fields)}".encode())
 
-    return hash_of(spelled(data).encode())
+    return _portable(spelled(data).encode())
+
+
+def _portable(data: bytes) -> str:
+    """Files of schedules hold digests of kernels, which must not depend on what is installed."""
+    return hashlib.blake2b(data, digest_size=HASH_BYTES).hexdigest()
