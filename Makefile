@@ -4,14 +4,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: test test-lit test-python demo lint format reference venv clean
+.PHONY: test test-lit test-python demo lint format reference venv bytecode clean
 
 test: test-lit test-python
 
-test-lit: $(INSTALLED)
+test-lit: bytecode
 	$(BIN)/lit --verbose --succinct --no-progress-bar $(LIT_FLAGS) test/lit examples/plugin/test
 
-test-python: $(INSTALLED)
+test-python: bytecode
 	$(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4 $(PYTEST_FLAGS)
 
 demo: $(INSTALLED)
@@ -31,6 +31,10 @@ reference: $(INSTALLED)
 	$(BIN)/python tools/generate_reference.py
 
 venv: $(INSTALLED)
+
+# The tests start hundreds of processes, which may not be allowed to cache it themselves.
+bytecode: $(INSTALLED)
+	$(BIN)/python -m compileall -q irkit
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
