@@ -22,7 +22,8 @@ def _run_of(frame: Frame, buffer: Value, indices: Sequence[Value], count: int) -
     """A view of neighbouring elements along the last axis."""
     *row, first = frame.ints(indices)
     within(frame[buffer], [*row, np.array([first, first + count - 1])])
-    return frame[buffer][tuple(row)][first : first + count]
+    line: Array = frame[buffer][tuple(row)]
+    return line[first : first + count]
 
 
 def _matrix(op: Op, frames: Sequence[Frame], fragment: Value, rows: int) -> Array:

@@ -83,7 +83,8 @@ def _why_not(cell: linalg.Generic, group: Group, gates: Mapping[Value, int]) -> 
         is_plain = all(map.positions is not None for map in op.maps) and all(
             list(map.positions or ()) == op.parallel_loops for map in op.output_maps
         )
-        if not is_plain or op.walk(linalg.Index) or op.walk(tensor.Extract):
+        uses_position = any(isinstance(inner, linalg.Index | tensor.Extract) for inner in op.walk())
+        if not is_plain or uses_position:
             return "an op computes with its position"
         if not all(start.defined_by(tensor.Empty) for start in starts):
             return "an op updates an earlier tensor"

@@ -90,12 +90,16 @@ def _why_not_widen(op: linalg.Generic, row: int, column: int, rows: int) -> str 
 def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
     op = peel_tail(op, row, op.extents[row] // rows * rows)
     b, count, totals = Builder.before(op), len(op.inputs), totals_along(op, row)
-    wide = {dim(row): op.extents[row] // rows, dim(column): op.extents[column] * rows}
+    wide: dict[Expr, Expr] = {
+        dim(row): op.extents[row] // rows,
+        dim(column): op.extents[column] * rows,
+    }
 
     operands = []
     for position, access in enumerate(accesses(op)):
         value = access.value
-        sizes = [wide.get(*each) for each in zip(access.indices, access.sizes(b), strict=True)]
+        axes = zip(access.indices, access.sizes(b), strict=True)
+        sizes = [wide.get(index, size) for index, size in axes]
         if position - count in totals:
             value = neutral_totals(b, op, position - count, sizes)
         elif dim(column) in access.indices:

@@ -53,7 +53,7 @@ class Transform:
     def filter(self) -> NDArray[Any]:
         """It takes all of the divisions, which so happen at compile time."""
         scales = [math.prod(own - p for p in others) for own, others in self._points_and_others()]
-        return self._powers(self.taps) / np.array([*scales, 1])[:, None]
+        return np.asarray(self._powers(self.taps) / np.array([*scales, 1])[:, None])
 
     @cached_property
     def output(self) -> NDArray[Any]:
