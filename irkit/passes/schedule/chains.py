@@ -8,6 +8,7 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv, dims_in
 from irkit.passes.kernels.chains import Chain
+from irkit.passes.kernels.grouping import Group
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level, Schedule, schedule_of
 from irkit.passes.schedule.tasks import near_divisor
@@ -17,10 +18,17 @@ from irkit.passes.target import Target
 PASSED_SHARE = 0.75
 
 # A product packs its other input anew for each block, which takes as long as a few rows do.
-MIN_BLOCK_ROWS = 96
+MIN_BLOCK_ROWS = 128
 
 # Register tiles of most heights divide a multiple of this, and so do the rows of a row group.
 ROW_GRANULE = 8
+
+
+def target_within(chain: Chain, group: Group, target: Target) -> Target:
+    """The target as a group finds it. One that fills the block has little of the cache left."""
+    if chain.is_cell or group is chain.groups[0]:
+        return target
+    return replace(target, l2_bytes=max(int(target.l2_bytes * (1 - PASSED_SHARE)) // 2, 1))
 
 
 def put_into_blocks(chain: Chain, target: Target, threads: int) -> None:

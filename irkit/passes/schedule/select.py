@@ -23,7 +23,7 @@ from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import SCHEDULE, Level, Schedule
 from irkit.passes.schedule.bands import put_into_bands
-from irkit.passes.schedule.chains import put_into_blocks
+from irkit.passes.schedule.chains import put_into_blocks, target_within
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
 from irkit.passes.schedule.rows import row_loops_for_lanes, schedule_rows, schedule_rows_in_lanes
@@ -124,7 +124,7 @@ class SelectSchedule(Pass):
             elif len(chain.groups) > 1 and not any(SCHEDULE in o.attributes for o in chain.ops):
                 done.update(chain.ops)
                 for link in chain.groups:
-                    _schedule_group(link, target, 1)
+                    _schedule_group(link, target_within(chain, link, target), 1)
                 put_into_blocks(chain, target, threads_for(chain.ops, target))
             else:
                 _schedule_group(group, target, threads_for(group.ops, target))
