@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 # Cases are made with the generators of the tests.
-sys.path.append(str(Path(__file__).resolve().parents[1] / "test"))
+sys.path.extend(str(Path(__file__).resolve().parents[1] / each) for each in ("test", "test/tf"))
 
 from fuzzing.cases import KINDS, Case, Outcome
 from fuzzing.worker import Worker

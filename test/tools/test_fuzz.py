@@ -24,7 +24,7 @@ def test_mutated_texts(tmp_path):
 
 def test_random_graphs(tmp_path):
     pytest.importorskip("tensorflow")
-    cases = ["graphdef:0", "cpu:0", "cpu:1", "cuda-emulator:0"]
+    cases = ["graphdef:0", "op:0", "cpu:0", "cpu:1", "cuda-emulator:0"]
     finished = fuzz(tmp_path, "--case", *cases)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     assert all(f"{case} passed" in finished.stdout for case in cases)

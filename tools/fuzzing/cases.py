@@ -21,7 +21,8 @@ class Kind:
 
 KINDS = {
     "text": Kind("mutated_text", "check", 2),
-    "graphdef": Kind("mutated_graphs", "check", 1),
+    "graphdef": Kind("mutated_graphs", "check_graph", 1),
+    "op": Kind("mutated_graphs", "check_one_op", 2),
     "cpu": Kind("compared_graphs", "check_cpu", 5),
     "cuda-emulator": Kind("compared_graphs", "check_cuda_emulator", 4),
 }

@@ -113,7 +113,7 @@ def _compare(
             raise
         trial.notes.append(str(error))
         return "diagnosed"
-    results = compiled.runner(list(graph.arguments.values()))
+    results = _results(compiled, list(graph.arguments.values()))
     if _differences(results, expected, expected, TOLERANCES[dtype]):
         precise = random_graph(seed, scale, dtype, np.float64)
         for name, array in graph.arguments.items():
@@ -122,6 +122,16 @@ def _compare(
             trial.notes += differences
             raise Failure(f"{target} {differences[0].partition(' in result')[0]}")
     return "passed"
+
+
+def _results(compiled: irkit.Compiled, arguments: list[np.ndarray]) -> list[np.ndarray]:
+    """The second call finds the workspace as the first has left it."""
+    copies = [array.copy() for array in arguments]
+    first, second = compiled.runner(copies), compiled.runner(copies)
+    for one, other in zip([*copies, *first], [*arguments, *second], strict=True):
+        if one.tobytes() != other.tobytes():
+            raise Failure("a call changes its arguments, or differs from the last")
+    return first
 
 
 def _add_special_values(trial: Trial, graph: Graph) -> bool:
@@ -140,7 +150,7 @@ def _add_special_values(trial: Trial, graph: Graph) -> bool:
 def _shapes(trial: Trial, graph: Graph) -> list[list[int | None]]:
     unknown = trial.random.choice([0, 0, 0, 0.3, 0.3, 1])
     shapes = [
-        [None if size > 1 and trial.chance(unknown) else size for size in array.shape]
+        [None if trial.chance(unknown) else size for size in array.shape]
         for array in graph.arguments.values()
     ]
     trial.notes.append(f"shapes {shapes}")

@@ -1,20 +1,34 @@
-"""Random GraphDefs with a field changed: each must end in code or in a diagnostic.
+"""GraphDefs of numeric ops, with a field changed: each must end in code or in a diagnostic.
 
 TensorFlow is not asked for its opinion, since a malformed graph can abort it.
 """
 
+import copy
+import functools
+import importlib
+import itertools
+from collections import defaultdict
 from random import Random
 
 import numpy as np
 import tensorflow as tf
+from case_functions import traced_cases
+from tensorflow_cases import BATCHES, Case
 
 from fuzzing.cases import Trial, diagnostics_allowed
 from fuzzing.graphs import SMALL, random_graph
 from irkit.codegen import emit_c
 from irkit.frontend import import_tensorflow
-from irkit.rewrite import run_pipeline
+from irkit.ir import Op
+from irkit.passes.pipelines import LowerToC
+from irkit.rewrite import PassManager
 
 MUTANTS = 8  # of each graph, which takes longer to build than most take to be refused
+
+# The later passes take most of the time, and see little of what was changed in a graph.
+FULLY_LOWERED = 0.15
+
+TABLES = "algebra", "array", "image", "network", "number", "quantization"  # in `test/tf`
 
 INTEGERS = [0, 0, 1, 2, 3, -1, -1, -2, 5, 64, -100, 2**31 - 1]
 STRINGS = [b"", b"SAME", b"VALID", b"EXPLICIT", b"NCHW", b"NHWC", b"REFLECT", b"ab,bc->ac", b"\xff"]
@@ -51,11 +65,15 @@ def _change_tensor(tensor, random: Random) -> None:
 def change_attribute(node, nodes, random: Random) -> None:
     if not node.attr:
         return
-    name = "value" if node.op == "Const" else random.choice(sorted(node.attr))
+    names = [name for name in sorted(node.attr) if name[0] != "_"] or sorted(node.attr)
+    favourite = {"Const": "value", "Placeholder": "shape"}.get(node.op)
+    name = favourite if favourite in names and random.random() < 0.9 else random.choice(names)
     value = node.attr[name]
     match value.WhichOneof("value") if random.random() < 0.9 else random.choice(["i", "s", None]):
         case "i":
             value.i = random.choice(INTEGERS)
+        case "f":
+            value.f = random.choice([0, -1, 1e30, np.inf, np.nan])
         case "b":
             value.b = not value.b
         case "s":
@@ -84,26 +102,57 @@ def change_op(node, nodes, random: Random) -> None:
     node.op = random.choice([each.op for each in nodes if len(each.input) == len(node.input)])
 
 
-def check(trial: Trial) -> str:
-    random, verdict = trial.random, "diagnosed"
-    if not (graph := random_graph(random.getrandbits(32), SMALL)):
+@functools.cache
+def _cases_by_op() -> list[list[Case]]:
+    for table in TABLES:
+        importlib.import_module(f"{table}_cases")
+    by_op = defaultdict(list)
+    for case in itertools.chain(*BATCHES.values()):
+        by_op[case.op].append(case)
+    return list(by_op.values())
+
+
+def check_one_op(trial: Trial) -> str:
+    case = trial.random.choice(trial.random.choice(_cases_by_op()))
+    trial.notes.append(case.op)
+    function, _ = traced_cases([case])
+    inputs, outputs = ([each.name for each in ends] for ends in (function.inputs, function.outputs))
+    return _check_mutants(trial, function.graph.as_graph_def(), inputs, outputs)
+
+
+def check_graph(trial: Trial) -> str:
+    if not (graph := random_graph(trial.random.getrandbits(32), SMALL)):
         return "skipped"
-    inputs, outputs = ",".join(graph.arguments), ",".join(graph.results)
-    flags = f"--tf-input-arrays={inputs} --tf-output-arrays={outputs}"
+    return _check_mutants(trial, graph.definition, list(graph.arguments), graph.results)
+
+
+def _check_mutants(trial: Trial, original, inputs: list[str], outputs: list[str]) -> str:
+    flags = f"--tf-input-arrays={','.join(inputs)} --tf-output-arrays={','.join(outputs)}"
     trial.notes.append(f"irkit-translate --import-tf case.pb {flags} | irkit-opt --lower-to-c")
+    verdict = "diagnosed"
     for _ in range(MUTANTS):
-        mutant = tf.compat.v1.GraphDef.FromString(graph.definition.SerializeToString())
-        functions = sorted(mutant.library.function, key=lambda function: function.signature.name)
-        nodes = random.choice(
-            [mutant.node, *(each.node_def for each in functions if each.node_def)]
-        )
-        change = random.choice([change_attribute] * 4 + [change_input, change_input, change_op])
-        change(node := random.choice(nodes), nodes, random)
-        trial.notes.append(f"{change.__name__} of {node.name}")
-        trial.files["case.pb"] = mutant.SerializeToString
+        trial.files["case.pb"] = (mutant := _mutant(trial, original)).SerializeToString
         with diagnostics_allowed(trial):
-            module = import_tensorflow(mutant, inputs=list(graph.arguments), outputs=graph.results)
-            run_pipeline(module, "lower-to-c{cpu=avx2 threads=2}", verify_each=False)
-            emit_c(module, embed_weights=False)
+            _lower(import_tensorflow(mutant, inputs=inputs, outputs=outputs), trial)
             verdict = "passed"
     return verdict
+
+
+def _mutant(trial: Trial, original):
+    mutant, random = copy.deepcopy(original), trial.random
+    functions = sorted(mutant.library.function, key=lambda function: function.signature.name)
+    nodes = random.choice([mutant.node, *(each.node_def for each in functions if each.node_def)])
+    node = random.choice([each for each in nodes if each.op != "Identity"] or nodes)
+    change = random.choice([change_attribute] * 8 + [change_input, change_input, change_op])
+    change(node, nodes, random)
+    trial.notes.append(f"{change.__name__} of {node.name}")
+    return mutant
+
+
+def _lower(module: Op, trial: Trial) -> None:
+    stages = LowerToC(cpu="avx2", threads=2).passes()
+    first = [stage.name for stage in stages].index("convert-tf-to-linalg") + 1
+    PassManager(stages[:first]).run(module)
+    if trial.chance(FULLY_LOWERED):
+        PassManager(stages[first:]).run(module)
+        emit_c(module, embed_weights=False)
