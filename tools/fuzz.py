@@ -9,6 +9,7 @@ the command that repeats it. The exit status is 1 if any did.
 """
 
 import argparse
+import importlib.util
 import itertools
 import os
 import sys
@@ -87,7 +88,11 @@ def read_flags() -> argparse.Namespace:
     extent.add_argument("--case", nargs="+", type=Case.parse, help="run only these, as KIND:NUMBER")
     parser.add_argument("--patience", type=float, default=60, help="CPU seconds that make a hang")
     parser.add_argument("-o", type=Path, default=Path("build/fuzz"), help="where failures go")
-    return parser.parse_args()
+    flags = parser.parse_args()
+    kinds = {case.kind for case in flags.case} if flags.case else set(flags.kinds)
+    if kinds != {"text"} and not importlib.util.find_spec("tensorflow"):
+        parser.error("only `--kinds text` works without TensorFlow")
+    return flags
 
 
 def main() -> int:

@@ -22,7 +22,14 @@ from irkit.frontend.graph import Node
 from irkit.frontend.loading import load_tensorflow
 from irkit.frontend.model import PLACEHOLDERS, VARIABLES, Model
 from irkit.frontend.nodes import is_supported
-from irkit.frontend.protos import Shape, element_type, op_definition, shape_from, tensor_type
+from irkit.frontend.protos import (
+    Shape,
+    dtype_name,
+    element_type,
+    op_definition,
+    shape_from,
+    tensor_type,
+)
 from irkit.ir import DYNAMIC, Builder, CompileError, TensorType, Type, Value
 from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.elements import MAX_INLINE_ELEMENTS, dtype_of
@@ -59,7 +66,7 @@ _HARMLESS = re.compile(
 
 
 def is_opaque(dtype: Any) -> bool:
-    return load_tensorflow().as_dtype(dtype).name in ("string", "resource", "variant")
+    return dtype_name(dtype) in ("string", "resource", "variant")
 
 
 def _computes_with_strings(node: Node) -> bool:

@@ -40,13 +40,20 @@ def op_definitions() -> Sequence[Proto]:
     return list(OpList.FromString(session.TF_GetBuffer(session.TF_GetAllOpList())).op)
 
 
+def _known_dtype(dtype: int) -> Any:
+    try:
+        return load_tensorflow().as_dtype(dtype).base_dtype
+    except TypeError:  # it is 0 in an attribute that holds something else
+        raise CompileError(f"expected a type, but {dtype} stands for none") from None
+
+
 def dtype_name(dtype: int) -> str:
-    return str(load_tensorflow().as_dtype(dtype).base_dtype.name)
+    return str(_known_dtype(dtype).name)
 
 
 @functools.cache
 def element_type(dtype: int) -> Type:
-    known = load_tensorflow().as_dtype(dtype).base_dtype
+    known = _known_dtype(dtype)
     if known.name == "variant":
         return VARIANT
     if known.is_quantized:  # plain integers, as the ranges that they stand for are other tensors

@@ -133,6 +133,7 @@ def test_wrong_selection(selection, message):
         ([("y", "Neg", ["absent"], _T)], "no node named 'absent'.*at node 'y'"),
         ([("y", "Neg", ["x", "x"], _T)], "requires 1 operands"),
         ([("y", "Neg", ["x"], "")], "needs the attribute 'T'"),
+        ([("y", "Neg", ["x"], 'attr { key: "T" value { i: 1 } }')], "expected a type.*node 'y'"),
         ([("y", "MyOp", ["x"], "")], r"MyOp \(at node 'y'\)"),
         ([("y", "Neg", ["x"], _T)] * 2, "same name"),
         ([("y", "Neg", ["z"], _T), ("z", "Placeholder", [], _FLOAT)], "not among the inputs"),

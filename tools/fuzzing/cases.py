@@ -18,6 +18,9 @@ class Kind:
     function: str  # takes a `Trial`, and returns a verdict or raises
     share: int  # of the time
 
+    def load(self) -> Callable[["Trial"], str]:
+        return getattr(importlib.import_module(f"fuzzing.{self.module}"), self.function)
+
 
 KINDS = {
     "text": Kind("mutated_text", "check", 2),
@@ -73,9 +76,8 @@ class Trial:
         return self.random.random() < probability
 
 
-def run_case(case: Case) -> Outcome:
-    kind, trial = KINDS[case.kind], Trial(case)
-    check = getattr(importlib.import_module(f"fuzzing.{kind.module}"), kind.function)
+def run_case(case: Case, check: Callable[[Trial], str]) -> Outcome:
+    trial = Trial(case)
     try:
         return Outcome(check(trial), details="\n".join(trial.notes))
     except (Exception, Hang) as error:

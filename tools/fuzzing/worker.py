@@ -11,7 +11,7 @@ import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from fuzzing.cases import Case, Hang, Outcome, run_case
+from fuzzing.cases import KINDS, Case, Hang, Outcome, run_case
 
 # A mutated size must end in a MemoryError, not in swapping.
 MEMORY_BYTES = 4 << 30
@@ -79,9 +79,10 @@ def _serve(connection: Connection, stacks: Path, patience: float) -> None:
         faulthandler.enable(file, all_threads=False)
         while True:
             case, start = connection.recv(), sum(os.times()[:4])
+            check = KINDS[case.kind].load()  # importing TensorFlow is no hang
             _limit_memory()
             signal.setitimer(signal.ITIMER_PROF, patience)
-            outcome = run_case(case)
+            outcome = run_case(case, check)
             signal.setitimer(signal.ITIMER_PROF, 0)
             outcome.cpu_seconds = sum(os.times()[:4]) - start
             connection.send(outcome)

@@ -323,6 +323,7 @@ def node(b: Builder, cls: type[Primitive], *arguments: Argument, **attributes: A
     operands = [a if isinstance(a, Value) else constant(b, a, i64) for a in arguments]
     attributes.setdefault("result", UnrankedTensorType(element_of(operands[0].type)))
     op = b.op(cls, *operands, **attributes)
+    op.declaration.verify(op)  # a composite op passes on what it was given
     with suppress(Unknown), COMPILE_TIME.in_force():
         op.result.type = _refined(op.result, op.infer())
     return op.result

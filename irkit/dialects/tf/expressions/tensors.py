@@ -28,6 +28,7 @@ from irkit.dialects.tf.sizes import (
     product,
     replaced,
     shape_of,
+    shape_text,
     smallest,
 )
 from irkit.dialects.tf.sizing import RunTimeSizing, building, current, has_value, node_note
@@ -85,10 +86,12 @@ class Tensor:
 
     def __getitem__(self, at: Index | Sequence[Index]) -> Scalar:
         """One element. Only inside `compute` or `reduce`, and never out of bounds."""
-        body = self.b.body
+        body, indices = self.b.body, at if isinstance(at, Sequence) else [at]
         if self.array is not None and self.size == 1:
             return Scalar.constant(body.b, self.array.item(), self.element)
-        indices = at if isinstance(at, Sequence) else [at]
+        if len(indices) != self.rank:
+            shape = shape_text(self.shape)
+            raise Invalid(f"needs an operand of rank {len(indices)}, but got one of shape {shape}")
         if body.reduces and isinstance(self.element, ComplexType):
             return Scalar.from_parts(*(part[indices] for part in self.parts()))
         source = self.unrounded

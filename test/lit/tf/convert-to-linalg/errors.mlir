@@ -37,3 +37,21 @@ func.func @unknown(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = "tf.MyOp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+func.func @padding(%x: tensor<3x3xf32>, %fill: tensor<2xf32>) -> tensor<2x3xf32> {
+  %k = "tf.Const"() {value = dense<[0, 1]> : tensor<2xi32>} : () -> tensor<2xi32>
+  // expected-error @+1 {{needs an operand of rank 0, but got one of shape [2]}}
+  %y = "tf.MatrixDiagPartV3"(%x, %k, %fill) : (tensor<3x3xf32>, tensor<2xi32>, tensor<2xf32>) -> tensor<2x3xf32>
+  return %y : tensor<2x3xf32>
+}
+
+// -----
+
+!image = tensor<1x1x1x1xf32>
+func.func @fused(%x: !image) -> !image {
+  // expected-error @+1 {{attribute 'padding' must be "SAME"}}
+  %y = "tf._FusedDepthwiseConv2dNative"(%x, %x) {padding = "", strides = [1, 1, 1, 1]} : (!image, !image) -> !image
+  return %y : !image
+}
