@@ -11,7 +11,7 @@ from irkit.dialects.builtin import Module
 from irkit.dialects.gpu import host, kernels
 from irkit.ir import Block, Builder, CompileError, verify
 from irkit.ir.attributes import SymbolRefAttr, UnitAttr
-from irkit.passes.gpu.target import SetGpuTarget
+from irkit.passes.gpu.set_target import SetGpuTarget
 from irkit.runtime.cuda import (
     DeviceFunction,
     NoGpuError,

@@ -51,7 +51,7 @@ _MODULES = {
     "pack-constants": "schedule.pack_constants",
     "pack-operands": "schedule.pack_operands",
     "gpu-narrow-indices": "gpu.narrow_indices",
-    "gpu-set-target": "gpu.target",
+    "gpu-set-target": "gpu.set_target",
     "gpu-split-reductions": "gpu.split_reductions",
     "gpu-merge-fills": "gpu.merge_fills",
     "gpu-select-schedule": "gpu.select_schedule",

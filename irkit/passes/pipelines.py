@@ -1,124 +1,22 @@
-"""The named pipelines. `docs/architecture.md` says what each stage leaves behind."""
+"""The named pipelines. `docs/architecture.md` says what each stage leaves behind.
 
-from collections.abc import Sequence
+A step is spelled as in `--pass-pipeline`, so any of them can be tried alone with `irkit-opt`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 
 from irkit.dialects.builtin import Module
-from irkit.passes.gpu.target import WARP, SetGpuTarget
+from irkit.passes.gpu.set_target import SetGpuTarget
+from irkit.passes.gpu.target import WARP
+from irkit.passes.schedule.apply import ApplySchedules
 from irkit.passes.schedule.set_target import SetTarget
 from irkit.rewrite import Pass, Pipeline, register_pass
-from irkit.rewrite.passes import passes
+from irkit.rewrite.pipeline_text import parse_pipeline
 
-_TIDYING = ("canonicalize", "cse")
-
-_GRAPH = (
-    "tf-functional-control-flow-to-regions",
-    "inline",
-    "symbol-dce",
-    "tf-promote-variables",
-    "tf-shape-inference",
-    "tf-decompose",
-)
-
-_HANDWRITTEN = (
-    "lower-affine",
-    "expand-ops",
-    "loop-serialize-reductions",
-    "lower-vectors",
-    "convert-entry-points",
-    "linalg-decompose-aggregates",
-    "convert-tensor-to-linalg",
-    "convert-elementwise-to-linalg",
-    "linalg-lift-products",
-)
-
-_STRUCTURED = ("convert-tf-to-linalg", "linalg-detensorize", "convert-complex-to-standard")
-
-_FUSION = (
-    "linalg-fold-unit-extent-dims",
-    "canonicalize",
-    "linalg-fuse-elementwise-ops",
-    "canonicalize",
-    "linalg-hoist-products",
-    "linalg-fuse-siblings",
-)
-
-_KERNELS = (
-    "form-kernels",
-    "deduplicate-kernels",
-    "linalg-collapse-loops",
-    "decompose-pad-and-concat",
-)
+Steps = Iterator[str | Pass]
 
 # The ops that make the parts of a longer concatenation tend to be alike, and should share a kernel.
-_MAX_JOINED_PARTS = 8
-
-_CPU_OPTIONS: dict[str, dict[str, object]] = {
-    "linalg-fuse-siblings": {"reductions": True, "exports": True},
-    "form-kernels": {"chains": True, "exports": True, "parts": _MAX_JOINED_PARTS},
-    "decompose-pad-and-concat": {"bands": True},
-}
-
-_SCHEDULE = ("linalg-widen-rows", "linalg-split-reduction", "select-schedule")
-
-_PACKING = ("pack-constants", "pack-operands")
-
-_TILES = ("linalg-tile", "linalg-vectorize")
-
-_LOOPS = (
-    "scf-forall-to-parallel",
-    "convert-linalg-to-loops",
-    "prefetch-weights",
-    "prefetch-rows",
-    "convert-complex-to-standard",  # again, for what was hidden in the bodies of named ops
-    "arith-emulate-unsupported-floats",
-)
-
-_GPU_SCHEDULE = (
-    "gpu-merge-fills",
-    "gpu-select-schedule",
-    "gpu-distribute-products",
-    "gpu-distribute-reductions",
-    *_TILES,
-    "gpu-promote-to-shared-memory",
-    "gpu-distribute-tiles",
-    "gpu-align-accesses",
-)
-
-_GPU_LOOPS = (
-    "scf-forall-to-parallel",
-    "gpu-inline-calls",
-    "gpu-lower-copies",
-    "convert-linalg-to-parallel-loops",
-    "gpu-serialize-loops",
-    "gpu-parallelize-loops",
-)
-
-_GPU_LAUNCHES = (
-    "gpu-map-parallel-loops",
-    "convert-parallel-loops-to-gpu",
-    "gpu-place-temporaries",
-    "gpu-offload-sequential-code",
-    "gpu-lower-reductions",
-    "convert-complex-to-standard",
-    "arith-emulate-unsupported-floats",
-)
-
-_GPU_OPTIONS: dict[str, dict[str, object]] = {
-    "convert-tf-to-linalg": {"element_loops": True},
-    "linalg-vectorize": {"unscheduled": False},
-    "convert-linalg-to-parallel-loops": {"in_registers": True},
-    "gpu-map-parallel-loops": {"mapping_policy": "innermost-first", "min_threads": WARP},
-}
-
-
-def _to_linalg(fold_scales: bool) -> list[str]:
-    """The stages that every target starts with."""
-    scales = ("tf-fold-batch-norm", "canonicalize") if fold_scales else ()
-    return [*_GRAPH, *_TIDYING, *scales, *_HANDWRITTEN, *_STRUCTURED, *_TIDYING]
-
-
-def _math(fast_math: bool) -> list[str]:
-    return [*("fast-math", "loop-invariant-code-motion") * fast_math, "approximate-math"]
+MAX_JOINED_PARTS = 8
 
 
 @register_pass("lower-to-c")
@@ -135,16 +33,50 @@ class LowerToC(Pipeline):
     schedules: str = ""  # a file that `--autotune` has written
 
     def passes(self) -> Sequence[Pass]:
-        names = [*_to_linalg(self.fold_scales), *_FUSION, "linalg-split-gates", *_KERNELS]
-        names += ["convert-convolutions-to-winograd"] * self.winograd
-        names += [*_SCHEDULE, *["apply-schedules"] * bool(self.schedules)]
-        names += [*_PACKING, *_TILES, "one-shot-bufferize", *_LOOPS, *_math(self.fast_math)]
-        names += ["alternate-buffers", "plan-memory", *_TIDYING, "interleave-vector-chains"]
-        options = _CPU_OPTIONS | {"apply-schedules": dict[str, object](file=self.schedules)}
-        return [
-            SetTarget(self.cpu, self.threads),
-            *(passes[name](**options.get(name, {})) for name in names),
-        ]
+        return _parsed(self._steps())
+
+    def _steps(self) -> Steps:
+        yield SetTarget(self.cpu, self.threads)
+        yield from _simplify_graph(self.fold_scales)
+        yield from _convert_to_linalg(element_loops=False)
+
+        # Fusion
+        yield from _fuse_producers()
+        yield "linalg-fuse-siblings{reductions exports}"
+        yield "linalg-split-gates"
+        yield f"form-kernels{{chains exports parts={MAX_JOINED_PARTS}}}"
+        yield "deduplicate-kernels"
+        yield "linalg-collapse-loops"
+        yield "decompose-pad-and-concat{bands}"
+
+        # Schedule
+        if self.winograd:
+            yield "convert-convolutions-to-winograd"
+        yield "linalg-widen-rows"
+        yield "linalg-split-reduction"
+        yield "select-schedule"
+        if self.schedules:
+            yield ApplySchedules(self.schedules)
+        yield "pack-constants"
+        yield "pack-operands"
+
+        # Tiles, and then buffers
+        yield "linalg-tile"
+        yield "linalg-vectorize"
+        yield "one-shot-bufferize"
+
+        # Loops
+        yield "scf-forall-to-parallel"
+        yield "convert-linalg-to-loops"
+        yield "prefetch-weights"
+        yield "prefetch-rows"
+        yield from _lower_arithmetic(self.fast_math)
+
+        # Memory
+        yield "alternate-buffers"
+        yield "plan-memory"
+        yield "canonicalize, cse"
+        yield "interleave-vector-chains"
 
 
 @register_pass("lower-to-cuda")
@@ -158,11 +90,101 @@ class LowerToCuda(Pipeline):
     fold_scales: bool = True  # multiply constant scales into constant weights
 
     def passes(self) -> Sequence[Pass]:
-        names = [*_to_linalg(self.fold_scales), "linalg-fold-extensions", *_FUSION, *_KERNELS]
-        names += ["gpu-split-reductions", "one-shot-bufferize", *_GPU_SCHEDULE]
-        names += [*_GPU_LOOPS, *_GPU_LAUNCHES, *_math(self.fast_math)]
-        names += ["gpu-kernel-outlining", "plan-memory", *_TIDYING, "gpu-narrow-indices"]
-        return [
-            SetGpuTarget(self.gpu),
-            *(passes[name](**_GPU_OPTIONS.get(name, {})) for name in names),
-        ]
+        return _parsed(self._steps())
+
+    def _steps(self) -> Steps:
+        yield SetGpuTarget(self.gpu)
+        yield from _simplify_graph(self.fold_scales)
+        yield from _convert_to_linalg(element_loops=True)
+
+        # Fusion
+        yield "linalg-fold-extensions"
+        yield from _fuse_producers()
+        yield "linalg-fuse-siblings"
+        yield "form-kernels"
+        yield "deduplicate-kernels"
+        yield "linalg-collapse-loops"
+        yield "decompose-pad-and-concat"
+
+        # Schedules, which work on buffers
+        yield "gpu-split-reductions"
+        yield "one-shot-bufferize"
+        yield "gpu-merge-fills"
+        yield "gpu-select-schedule"
+        yield "gpu-distribute-products"
+        yield "gpu-distribute-reductions"
+        yield "linalg-tile"
+        yield "linalg-vectorize{unscheduled=false}"
+        yield "gpu-promote-to-shared-memory"
+        yield "gpu-distribute-tiles"
+        yield "gpu-align-accesses"
+
+        # Loops, for all that had no schedule
+        yield "scf-forall-to-parallel"
+        yield "gpu-inline-calls"
+        yield "gpu-lower-copies"
+        yield "convert-linalg-to-parallel-loops{in-registers}"
+        yield "gpu-serialize-loops"
+        yield "gpu-parallelize-loops"
+
+        # Launches
+        yield f"gpu-map-parallel-loops{{mapping-policy=innermost-first min-threads={WARP}}}"
+        yield "convert-parallel-loops-to-gpu"
+        yield "gpu-place-temporaries"
+        yield "gpu-offload-sequential-code"
+        yield "gpu-lower-reductions"
+        yield from _lower_arithmetic(self.fast_math)
+        yield "gpu-kernel-outlining"
+
+        # Memory
+        yield "plan-memory"
+        yield "canonicalize, cse"
+        yield "gpu-narrow-indices"
+
+
+def _simplify_graph(fold_scales: bool) -> Steps:
+    yield "tf-functional-control-flow-to-regions"
+    yield "inline, symbol-dce"
+    yield "tf-promote-variables"
+    yield "tf-shape-inference"
+    yield "tf-decompose"
+    yield "canonicalize, cse"
+    if fold_scales:
+        yield "tf-fold-batch-norm, canonicalize"
+
+
+def _convert_to_linalg(*, element_loops: bool) -> Steps:
+    # What only hand-written IR has
+    yield "lower-affine"
+    yield "expand-ops"
+    yield "loop-serialize-reductions"
+    yield "lower-vectors"
+    yield "convert-entry-points"
+    yield "linalg-decompose-aggregates"
+    yield "convert-tensor-to-linalg"
+    yield "convert-elementwise-to-linalg"
+    yield "linalg-lift-products"
+
+    yield "convert-tf-to-linalg{element-loops}" if element_loops else "convert-tf-to-linalg"
+    yield "linalg-detensorize"
+    yield "convert-complex-to-standard"
+    yield "canonicalize, cse"
+
+
+def _fuse_producers() -> Steps:
+    yield "linalg-fold-unit-extent-dims, canonicalize"
+    yield "linalg-fuse-elementwise-ops, canonicalize"
+    yield "linalg-hoist-products"
+
+
+def _lower_arithmetic(fast_math: bool) -> Steps:
+    yield "convert-complex-to-standard"  # again, for what was hidden in the bodies of named ops
+    yield "arith-emulate-unsupported-floats"
+    if fast_math:
+        yield "fast-math, loop-invariant-code-motion"
+    yield "approximate-math"
+
+
+def _parsed(steps: Iterable[str | Pass]) -> list[Pass]:
+    groups = (parse_pipeline(step) if isinstance(step, str) else [step] for step in steps)
+    return [each for group in groups for each in group]

@@ -1,15 +1,10 @@
-"""`gpu-set-target`: record in the module which GPU its code is for.
-
-module attributes {irkit.gpu = "sm_90"}
-"""
+"""What is known of GPUs, and how a module names the one that its code is for."""
 
 import re
 from dataclasses import dataclass
 
-from irkit.dialects.builtin import Module
 from irkit.ir import CompileError, Op
-from irkit.ir.attributes import from_attribute, to_attribute
-from irkit.rewrite import Pass, register_pass
+from irkit.ir.attributes import from_attribute
 
 GPU = "irkit.gpu"
 """The module attribute that names the architecture."""
@@ -56,16 +51,3 @@ def gpu_of(op: Op) -> Gpu:
     """The GPU that the enclosing module names, or else the default."""
     owner = next((outer for outer in (op, *op.ancestors()) if GPU in outer.attributes), None)
     return named_gpu(str(from_attribute(owner.attributes[GPU])) if owner else DEFAULT_ARCHITECTURE)
-
-
-@register_pass("gpu-set-target")
-class SetGpuTarget(Pass):
-    """Name the GPU architecture that later passes tune for."""
-
-    anchor = Module.name
-
-    gpu: str = ""  # such as "sm_90"; by default, the one that the module names, or else sm_80
-
-    def run(self, root: Op) -> None:
-        gpu = named_gpu(self.gpu) if self.gpu else gpu_of(root)
-        root.attributes[GPU] = to_attribute(gpu.architecture)
