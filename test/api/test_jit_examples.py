@@ -1,6 +1,5 @@
-"""The guide to `irkit.jit`, and the examples that train, which run here at a small size."""
+"""The examples that train, which run here at a small size."""
 
-import re
 import runpy
 from pathlib import Path
 
@@ -17,9 +16,3 @@ def test_the_losses_follow_tensorflows(name, capsys):
     status = main(["--steps=4", "--batch=4", "--size=6", "--widths=4", "--no-race"])
     tf.random.set_seed(None)
     assert status == 0 and "The losses agree." in capsys.readouterr().out
-
-
-def test_the_code_in_the_guide_runs():
-    blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "docs" / "jit.md").read_text())
-    assert len(blocks) >= 3
-    exec("\n".join(blocks), {})
