@@ -61,7 +61,8 @@ class Flags(argparse.ArgumentParser):
         return CompileError(f"unknown flag '--{name}'{hint}")
 
     def error(self, message: str) -> NoReturn:
-        raise CompileError(message)
+        hint = f"; see '{self.prog} --help'" if "are required" in message else ""
+        raise CompileError(message + hint)
 
     def _boolean(self, flag: str, text: str) -> bool:
         if text.lower() not in _BOOLEANS:

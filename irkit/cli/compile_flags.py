@@ -15,7 +15,9 @@ from irkit.passes.target import TARGETS
 
 def add_compile_flags(flags: Flags) -> None:
     flags.add_argument("model", help="an .mlir file, or a TensorFlow or Keras model")
-    flags.add_argument("--function", help="which public function of an .mlir file")
+    flags.add_argument(
+        "--function", help="which public function of an .mlir file, or signature of a SavedModel"
+    )
     flags.add_argument(
         "--cpu", "--target-cpu", default="host", help=f"host (the default), {', '.join(TARGETS)}"
     )

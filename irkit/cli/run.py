@@ -14,16 +14,25 @@ import irkit
 from irkit.api.comparison import median_seconds
 from irkit.api.samples import random_argument
 from irkit.api.sources import is_ir
+from irkit.cli import terminal
 from irkit.cli.command import Flags, run_command
 from irkit.cli.compile_flags import add_compile_flags, options_of, selection_of
 from irkit.cli.files import write_output
 from irkit.cli.reports import Reports, reporting
 from irkit.codegen import Parameter
+from irkit.ir.diagnostics import Diagnostic
 from irkit.runtime.memory import Array
 from irkit.testing import Report
 
 # Of a larger result, only the corners are printed.
 _SHOWN_ELEMENTS = 64
+
+# Arrays in the wrong order override the model's shapes, and so fail far from the cause.
+_ORDER = Diagnostic(
+    "note",
+    "the arrays of --input set the shapes, in the order in which `irkit-translate --describe` "
+    "lists the inputs; --tf-input-arrays gives another",
+)
 
 
 def _flags() -> Flags:
@@ -58,19 +67,24 @@ def _compile_and_call(flags: Namespace, reports: Reports) -> int:
     selection = selection_of(flags)
     given = [_load(path) for path in flags.input or ()]
     options = replace(options_of(flags, reports), profile=flags.profile, samples=given)
-    if given and selection["shapes"] is None and not is_ir(flags.model):
+    sets_shapes = bool(given) and selection["shapes"] is None and not is_ir(flags.model)
+    if sets_shapes:
         selection["shapes"] = [array.shape for array in given]
-    compiled = irkit.compile(
-        flags.model, **selection, target=flags.target, fallback=flags.fallback, options=options
-    )
+    try:
+        compiled = irkit.compile(
+            flags.model, **selection, target=flags.target, fallback=flags.fallback, options=options
+        )
+    except irkit.CompileError as error:
+        if sets_shapes and len(given) > 1 and not selection["inputs"]:
+            error.diagnostic = replace(error.diagnostic, notes=(*error.diagnostic.notes, _ORDER))
+        raise
     written = [position for position, each in enumerate(compiled.inputs) if each.is_written]
     outputs = [*compiled.outputs, *(compiled.inputs[position] for position in written)]
     if flags.output and len(flags.output) != len(outputs):
         counts = f"{len(flags.output)} files, but there are {len(outputs)} results"
         raise irkit.CompileError(f"--output names {counts}")
     rng = np.random.default_rng(abs(flags.seed))
-    remedy = "give --input or --tf-input-shapes"
-    inputs = given or [random_argument(parameter, rng, remedy) for parameter in compiled.inputs]
+    inputs = given or [_random(parameter, rng) for parameter in compiled.inputs]
     results = _results(compiled, inputs, written)
     _report(outputs, results, flags.output)
     is_right, timed = True, dict[str, Callable[..., Any]](irkit=compiled)
@@ -84,6 +98,15 @@ def _compile_and_call(flags: Namespace, reports: Reports) -> int:
         reports.profile = compiled.profile(*inputs)
         print(reports.profile)
     return 0 if is_right else 1
+
+
+def _random(parameter: Parameter, rng: np.random.Generator) -> Array:
+    """Most models leave only their batch open. For other sizes there is no safe guess."""
+    shape = parameter.shape
+    if shape and shape[0] is None and None not in shape[1:]:
+        terminal.show(f"note: '{parameter.name}' is {parameter}; taking a batch of 1")
+        parameter = replace(parameter, shape=(1, *shape[1:]))
+    return random_argument(parameter, rng, "give --input or --tf-input-shapes")
 
 
 def _load(path: str) -> Array:

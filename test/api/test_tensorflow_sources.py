@@ -39,8 +39,24 @@ def test_run_checks_a_saved_model_against_tensorflow(tmp_path, capsys):
     assert run.main([folder, f"--input={tmp_path / 'x.npy'}", "--check", "--benchmark"]) == 0
     output = capsys.readouterr().out
     assert "y: f32[5, 3]" in output and "check y: ok" in output and "TensorFlow: " in output
-    assert run.main([folder, "--target=interpreter"]) == 1
+    assert run.main([folder, "--target=interpreter"]) == 0
+    output, notes = capsys.readouterr()
+    assert "y: f32[1, 3]" in output and "taking a batch of 1" in notes
+    assert run.main([folder, "--target=interpreter", "--tf-input-shapes=2,?"]) == 1
     assert "give --input or --tf-input-shapes" in capsys.readouterr().err
+
+
+def test_run_says_in_which_order_it_took_the_inputs(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    specs = tf.TensorSpec([2, 3], name="x"), tf.TensorSpec([3, 4], name="w")
+    product = tf.function(lambda x, w: x @ w, autograph=False).get_concrete_function(*specs)
+    tf.saved_model.save(tf.Module(), "saved", signatures=product)
+    for spec in specs:
+        np.save(spec.name, np.ones(spec.shape, np.float32))
+    command = ["saved", "--target=interpreter", "--input", "x.npy", "w.npy"]
+    assert run.main(command) == 1
+    assert "--tf-input-arrays gives another" in capsys.readouterr().err
+    assert run.main([*command, "--tf-input-arrays=x,w"]) == 0
 
 
 def test_a_saved_model_is_found_in_the_cache_until_its_checkpoint_changes(tmp_path, monkeypatch):
