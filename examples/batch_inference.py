@@ -15,7 +15,7 @@ BATCHES, BATCH_SHAPE = 16, (32, 28, 28, 1)
 
 
 def build_model():
-    from irkit.frontend.loading import load_tensorflow
+    from irkit.frontend import load_tensorflow
 
     keras = load_tensorflow().keras  # `import tensorflow`, without its start-up messages
     keras.utils.set_random_seed(0)

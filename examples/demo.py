@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import irkit
-from irkit.api.comparison import difference, median_seconds
-from irkit.frontend.loading import load_tensorflow
+from irkit.frontend import load_tensorflow
+from irkit.testing import compare, median_seconds
 
 tf = load_tensorflow()  # `import tensorflow`, without its start-up messages
 
@@ -48,7 +48,7 @@ def main() -> int:
 
     image = rng.standard_normal(SHAPE, np.float32)
     loaded, tensor = tf.saved_model.load(saved_model), tf.constant(image)
-    found = difference(compiled(image), loaded.serve(tensor).numpy())
+    (found,) = compare(compiled, loaded.serve, image).differences
     print(f"Against TensorFlow: {found}")
     if not found.is_acceptable:
         return 1

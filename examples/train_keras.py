@@ -11,8 +11,8 @@ import tempfile
 import numpy as np
 
 import irkit
-from irkit.api.comparison import median_seconds
-from irkit.frontend.loading import load_tensorflow
+from irkit.frontend import load_tensorflow
+from irkit.testing import median_seconds
 
 tf = load_tensorflow()  # `import tensorflow`, without its start-up messages
 keras = tf.keras

@@ -18,7 +18,7 @@ from irkit.api.comparison import Difference, difference, median_seconds
 from irkit.api.compiled import Compiled
 from irkit.runtime.memory import Array
 
-__all__ = ["Difference", "Report", "check", "check_gradient", "compare"]
+__all__ = ["Difference", "Report", "check", "check_gradient", "compare", "median_seconds"]
 
 Function: TypeAlias = Callable[..., Any]
 

@@ -73,7 +73,7 @@ def op_section(cls: type[Op]) -> Iterator[str]:
     yield f"## `{cls.name}`"
     if description := inspect.cleandoc(cls.__doc__ or ""):
         yield description
-    facts = [f"Class: `{cls.__module__}.{cls.__name__}`"]
+    facts = [f"Class: `{public_name(cls)}`"]
     if cls.traits:
         facts.append(f"Traits: {', '.join(sorted(f'`{trait.name}`' for trait in cls.traits))}")
     if cls.declaration.format is not None:
@@ -82,6 +82,12 @@ def op_section(cls: type[Op]) -> Iterator[str]:
     if parts := cls.declaration.parts:
         rows = ([f"`{name}`", kind_of(part), rule_for(part)] for name, part in parts.items())
         yield table(["Part", "Kind", "Must be"], rows)
+
+
+def public_name(cls: type[Op]) -> str:
+    package = ".".join(cls.__module__.split(".")[:3])
+    is_exported = getattr(sys.modules[package], cls.__name__, None) is cls
+    return f"{package if is_exported else cls.__module__}.{cls.__name__}"
 
 
 def kind_of(part: Part[Any]) -> str:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # the functions import these, so that other targets start fas
 _TIMED_SECONDS = 0.1
 _MAX_TIMED_CALLS = 10_000
 
+__all__ = ["time_on_device"]
+
 
 def lower_to_cuda(module: Op, options: Options) -> CudaSource:
     """Lower the module in place, and print it with its weights apart."""

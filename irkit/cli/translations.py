@@ -12,6 +12,8 @@ from irkit.cli.tf_flags import tf_arguments
 from irkit.ir import Op
 from irkit.ir.registry import Table
 
+__all__ = ["Request", "register_translation"]
+
 
 @dataclass(frozen=True)
 class Request:

@@ -4,7 +4,9 @@ A `Model` is emitted code together with what its callers must know. Everything e
 files of one, as a dictionary from their names to their contents.
 """
 
-from irkit.deploy.library import shared_library, source_library, static_library
-from irkit.deploy.model import Files, Model
-
-__all__ = ["Files", "Model", "shared_library", "source_library", "static_library"]
+from irkit.deploy.library import (
+    shared_library as shared_library,
+    source_library as source_library,
+    static_library as static_library,
+)
+from irkit.deploy.model import Files as Files, Model as Model

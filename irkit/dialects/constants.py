@@ -1,7 +1,6 @@
 """Constants of any dialect."""
 
-from irkit.dialects import arith
-from irkit.dialects import complex as complex_ops
+from irkit.dialects import arith, complex as complex_ops
 from irkit.ir import Attribute, Builder, Op, Trait, Type, Value
 from irkit.ir.attributes import FloatAttr, IntegerAttr
 from irkit.ir.elements import ElementsAttr

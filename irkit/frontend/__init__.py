@@ -6,6 +6,7 @@ then builds ops for the nodes between the chosen inputs and outputs.
 
 from irkit.frontend.description import describe
 from irkit.frontend.importer import import_tensorflow
-from irkit.frontend.reference import tensorflow_reference
+from irkit.frontend.loading import load_tensorflow
+from irkit.frontend.reference import tensorflow_reference as tensorflow_reference
 
-__all__ = ["describe", "import_tensorflow", "tensorflow_reference"]
+__all__ = ["describe", "import_tensorflow", "load_tensorflow"]

@@ -21,7 +21,7 @@ from irkit.interpreter import (  # noqa: F401
     vector_memory,
 )
 from irkit.interpreter.arrays import Array
-from irkit.interpreter.entry import evaluate, run_function
-from irkit.interpreter.frame import Frame, OutOfSteps, elementwise, semantics
+from irkit.interpreter.entry import evaluate as evaluate, run_function
+from irkit.interpreter.frame import Frame, OutOfSteps as OutOfSteps, elementwise, semantics
 
-__all__ = ["Array", "Frame", "OutOfSteps", "elementwise", "evaluate", "run_function", "semantics"]
+__all__ = ["Array", "Frame", "elementwise", "run_function", "semantics"]

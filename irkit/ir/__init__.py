@@ -1,8 +1,10 @@
 """The IR: values, ops, regions, types and attributes, and how ops are declared and verified."""
 
-from irkit.ir.affine import AffineExpr, AffineMap, Expr
-from irkit.ir.attributes import Attribute
+from irkit.ir import kinds
+from irkit.ir.affine import AffineExpr, AffineMap, Expr, dims
+from irkit.ir.attributes import Attribute, scalar_attribute
 from irkit.ir.builder import Builder
+from irkit.ir.constraints import Constraint, FloatLike, IntegerLike
 from irkit.ir.core import Block, Op, Region, Value
 from irkit.ir.declaration import (
     Attr,
@@ -22,7 +24,17 @@ from irkit.ir.diagnostics import CompileError, remark
 from irkit.ir.location import Location
 from irkit.ir.registry import Dialect
 from irkit.ir.traits import Effect, Trait
-from irkit.ir.types import DYNAMIC, MemRefType, ShapedType, TensorType, Type, VectorType
+from irkit.ir.types import (
+    DYNAMIC,
+    FloatType,
+    MemRefType,
+    ShapedType,
+    TensorType,
+    Type,
+    VectorType,
+    element_of,
+    f32,
+)
 from irkit.ir.verifier import verify
 
 __all__ = [
@@ -36,10 +48,14 @@ __all__ = [
     "Body",
     "Builder",
     "CompileError",
+    "Constraint",
     "DefaultAttr",
     "Dialect",
     "Effect",
     "Expr",
+    "FloatLike",
+    "FloatType",
+    "IntegerLike",
     "Location",
     "MemRefType",
     "Op",
@@ -58,6 +74,11 @@ __all__ = [
     "Type",
     "Value",
     "VectorType",
+    "dims",
+    "element_of",
+    "f32",
+    "kinds",
     "remark",
+    "scalar_attribute",
     "verify",
 ]

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from irkit.ir import attributes as attrs
-from irkit.ir import types
+from irkit.ir import attributes as attrs, types
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Attribute, from_attribute, to_attribute
 

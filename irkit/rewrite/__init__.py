@@ -5,7 +5,7 @@ from irkit.rewrite.drivers import apply_greedily, apply_once
 from irkit.rewrite.manager import Instrumentation, PassManager, run_pipeline
 from irkit.rewrite.passes import Nested, Pass, Pipeline, register_pass
 from irkit.rewrite.patterns import Pattern, Rewriter, pattern
-from irkit.rewrite.pipeline_text import parse_pipeline
+from irkit.rewrite.pipeline_text import parse_pipeline as parse_pipeline
 from irkit.rewrite.placement import Placement
 from irkit.rewrite.statistics import count
 
@@ -22,7 +22,6 @@ __all__ = [
     "apply_greedily",
     "apply_once",
     "count",
-    "parse_pipeline",
     "pattern",
     "register_pass",
     "run_pipeline",

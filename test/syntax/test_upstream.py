@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from irkit.dialects.linalg import Structured, generic
-from irkit.dialects.linalg import dialect as linalg_dialect
+from irkit.dialects.linalg import Structured, dialect as linalg_dialect, generic
 from irkit.dialects.linalg.contractions import Contraction, Convolution, MappedContraction
 from irkit.dialects.linalg.elementwise import Elementwise, Pointwise
 from irkit.ir import Builder, verify

@@ -6,9 +6,7 @@
 import math
 
 from irkit.dialects import arith
-from irkit.ir import Op, Value
-from irkit.ir.attributes import scalar_attribute
-from irkit.ir.types import element_of
+from irkit.ir import Op, Value, element_of, scalar_attribute
 from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
 
 

@@ -3,10 +3,22 @@
 from collections.abc import Sequence
 
 from irkit.dialects import arith, linalg, tensor
-from irkit.ir import AffineMap, Attr, Builder, Dialect, Op, Operand, Result, Trait, Value, kinds
-from irkit.ir.affine import dims
-from irkit.ir.constraints import Constraint
-from irkit.ir.types import FloatType, TensorType
+from irkit.ir import (
+    AffineMap,
+    Attr,
+    Builder,
+    Constraint,
+    Dialect,
+    FloatType,
+    Op,
+    Operand,
+    Result,
+    TensorType,
+    Trait,
+    Value,
+    dims,
+    kinds,
+)
 from irkit.rewrite import Rewriter, pattern
 
 dialect = Dialect("signal")

@@ -3,17 +3,16 @@
 It is used whether or not irkit has a lowering of its own for that op.
 """
 
-from irkit.dialects.tf.base import FLOAT, tf_op
-from irkit.dialects.tf.elementwise import FloatBinary
+from irkit.dialects.tf import FloatBinary, tf_op
 from irkit.dialects.tf.expressions import Scalar
-from irkit.ir import Attr
+from irkit.ir import Attr, f32, kinds
 
 
 @tf_op
 class ApproximateEqual(FloatBinary):
     """Whether two numbers are less than `tolerance` apart."""
 
-    tolerance = Attr(FLOAT, 1e-5)
+    tolerance = Attr(kinds.floating(f32), 1e-5)
 
     def apply(self, x: Scalar, y: Scalar) -> Scalar:
         return abs(x - y) < self.tolerance

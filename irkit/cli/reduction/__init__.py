@@ -1,5 +1,3 @@
 """`irkit-opt --reduce`: shrinking a module for as long as a command fails on it in the same way."""
 
-from irkit.cli.reduction.search import reduce
-
-__all__ = ["reduce"]
+from irkit.cli.reduction.search import reduce as reduce

@@ -1,6 +1,6 @@
 """The `custom<...>` directives that the formats of the built-in dialects use."""
 
-from irkit.dialects.directives import (
+from irkit.dialects.directives import (  # noqa: F401
     affine,
     arith,
     cf,
@@ -13,17 +13,3 @@ from irkit.dialects.directives import (
     region_values,
     vector,
 )
-
-__all__ = [
-    "affine",
-    "arith",
-    "cf",
-    "func",
-    "gpu",
-    "linalg",
-    "loop",
-    "memref",
-    "mixed_lists",
-    "region_values",
-    "vector",
-]

@@ -2,7 +2,12 @@
 
 from irkit.dialects.linalg.aggregates import Pack, Softmax, Unpack
 from irkit.dialects.linalg.axes import Broadcast, Map, Reduce, Transpose
-from irkit.dialects.linalg.combiners import COMBINERS, Combiner, Reduction, find_reduction
+from irkit.dialects.linalg.combiners import (
+    COMBINERS as COMBINERS,
+    Combiner as Combiner,
+    Reduction as Reduction,
+    find_reduction as find_reduction,
+)
 from irkit.dialects.linalg.contractions import BatchMatmul, Matmul
 from irkit.dialects.linalg.elementwise import Elementwise
 from irkit.dialects.linalg.named import Copy, Fill, Named, copy, fill
@@ -18,12 +23,10 @@ from irkit.dialects.linalg.structured import (
 )
 
 __all__ = [
-    "COMBINERS",
     "PARALLEL",
     "REDUCTION",
     "BatchMatmul",
     "Broadcast",
-    "Combiner",
     "Copy",
     "Elementwise",
     "Fill",
@@ -34,7 +37,6 @@ __all__ = [
     "Named",
     "Pack",
     "Reduce",
-    "Reduction",
     "Softmax",
     "Structured",
     "Transpose",
@@ -43,6 +45,5 @@ __all__ = [
     "copy",
     "dialect",
     "fill",
-    "find_reduction",
     "generic",
 ]

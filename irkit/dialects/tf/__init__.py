@@ -1,6 +1,6 @@
 """TensorFlow's ops, in the form in which TensorFlow itself prints them. A file is a family."""
 
-from irkit.dialects.tf import (
+from irkit.dialects.tf import (  # noqa: F401
     activations,
     arithmetic,
     broadcasts,
@@ -65,77 +65,40 @@ from irkit.dialects.tf import (
     trigonometry,
     variants,
 )
-from irkit.dialects.tf.base import Composite, Const, Primitive, TFOp, constant, dialect, node
+from irkit.dialects.tf.base import (
+    Composite,
+    Const,
+    Parameter,
+    Primitive,
+    TFOp,
+    constant,
+    dialect,
+    node,
+    tf_op,
+)
+from irkit.dialects.tf.elementwise import Elementwise, FloatBinary
+from irkit.dialects.tf.types import Floats, Integers
+from irkit.ir import Op
 
 __all__ = [
     "Composite",
     "Const",
+    "Elementwise",
+    "FloatBinary",
+    "Floats",
+    "Integers",
+    "Parameter",
     "Primitive",
     "TFOp",
-    "activations",
-    "arithmetic",
-    "broadcasts",
-    "callbacks",
-    "canonicalizations",
-    "casts",
-    "complex_numbers",
     "constant",
-    "contractions",
-    "control",
-    "control_patterns",
-    "convolutions",
-    "counts",
-    "ctc",
-    "decoding",
-    "derivatives",
-    "diagonals",
     "dialect",
-    "dilation",
-    "division",
-    "eigenvalues",
-    "factorizations",
-    "fills",
-    "filters",
-    "functions",
-    "fused",
-    "fused_activations",
-    "fused_normalization",
-    "gathers",
-    "gradients",
-    "identities",
-    "images",
-    "indices",
-    "joins",
-    "lists",
-    "logic",
-    "losses",
-    "morphology",
-    "moves",
     "node",
-    "normalization",
-    "partitions",
-    "pooling",
-    "quantization",
-    "random",
-    "reductions",
-    "resizes",
-    "reversals",
-    "scans",
-    "scatters",
-    "searches",
-    "segments",
-    "shapes",
-    "slice_gradients",
-    "slices",
-    "solvers",
-    "sorts",
-    "sparse",
-    "sparse_moves",
-    "sparse_segments",
-    "special",
-    "spectra",
-    "state",
-    "tridiagonal",
-    "trigonometry",
-    "variants",
+    "tf_op",
 ]
+
+
+def __getattr__(name: str) -> type[Op]:
+    """`tf.MatMul`: a plugin need not know which family an op is in."""
+    if cls := dialect.ops.get(f"{dialect.name}.{name}"):
+        return cls
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -15,12 +15,15 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from irkit.dialects.reshaping import factors
-from irkit.dialects.tf.sizing import Invalid as Invalid
-from irkit.dialects.tf.sizing import Sizes as Sizes
-from irkit.dialects.tf.sizing import Unknown as Unknown
-from irkit.dialects.tf.sizing import current, has_value
-from irkit.dialects.tf.sizing import equal as equal
-from irkit.dialects.tf.sizing import unknown as unknown
+from irkit.dialects.tf.sizing import (
+    Invalid as Invalid,
+    Sizes as Sizes,
+    Unknown as Unknown,
+    current,
+    equal as equal,
+    has_value,
+    unknown as unknown,
+)
 from irkit.ir import Expr, Op, TensorType, Trait, Value
 from irkit.ir.affine import AffineExpr, variable, variables
 from irkit.ir.elements import ElementsAttr

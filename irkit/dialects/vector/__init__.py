@@ -1,7 +1,7 @@
 """Values in vector registers, and their way to and from tensors and buffers."""
 
 from irkit.dialects.vector.arithmetic import (
-    COMBINING_KINDS,
+    COMBINING_KINDS as COMBINING_KINDS,
     Contract,
     Fma,
     MultiReduction,
@@ -25,7 +25,6 @@ from irkit.dialects.vector.memory import Gather, Load, MaskedLoad, MaskedStore, 
 from irkit.dialects.vector.transfers import Transfer, TransferRead, TransferWrite, read, write
 
 __all__ = [
-    "COMBINING_KINDS",
     "Bitcast",
     "Broadcast",
     "ConstantMask",

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-__all__ = ["COMPILER_FLAGS", "HEADER", "Accesses", "Emulator", "header_text"]
+__all__ = ["Accesses", "Emulator"]
 
 HEADER = Path(__file__).with_name("cuda_emulator.h")
 

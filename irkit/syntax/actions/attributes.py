@@ -1,7 +1,6 @@
 """The builtin attributes, but for elements, affine maps and locations."""
 
-from irkit.ir import Attribute, CompileError, Type
-from irkit.ir import attributes as attrs
+from irkit.ir import Attribute, CompileError, Type, attributes as attrs
 from irkit.ir.types import FloatType, IntegerType, f64, i1, i64
 from irkit.syntax.actions.literals import scalar_bits
 from irkit.syntax.reader import Reader, Token, action

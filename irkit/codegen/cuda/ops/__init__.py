@@ -1,7 +1,7 @@
 """The ops that CUDA prints otherwise than C does. Importing a file registers its handlers."""
 
 import irkit.codegen.c.ops  # noqa: F401  (the handlers of all other ops)
-from irkit.codegen.cuda.ops import (
+from irkit.codegen.cuda.ops import (  # noqa: F401
     arith,
     atomics,
     control,
@@ -12,15 +12,3 @@ from irkit.codegen.cuda.ops import (
     threads,
     vector,
 )
-
-__all__ = [
-    "arith",
-    "atomics",
-    "control",
-    "host",
-    "matrices",
-    "memref",
-    "nvgpu",
-    "threads",
-    "vector",
-]

@@ -1,7 +1,6 @@
 """Loops, checks and calls."""
 
-from irkit.codegen.c.ops import func as c_func
-from irkit.codegen.c.ops import loop as c_loop
+from irkit.codegen.c.ops import func as c_func, loop as c_loop
 from irkit.codegen.c.ops.cf import message_and_node
 from irkit.codegen.c.text import comment, string_literal
 from irkit.codegen.c.types import UnsupportedError

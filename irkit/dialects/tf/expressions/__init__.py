@@ -27,16 +27,18 @@ from irkit.dialects.tf.expressions.scalars import (
     exp,
     maximum,
     minimum,
-    polynomial,
+    polynomial as polynomial,
     select,
-    signless,
+    signless as signless,
 )
 from irkit.dialects.tf.expressions.sequential import Steps
 from irkit.dialects.tf.expressions.tensors import Point, Span, Tensor, TensorBuilder
+from irkit.dialects.tf.sizing import Sizes
 
 __all__ = [
     "Point",
     "Scalar",
+    "Sizes",
     "Span",
     "Steps",
     "Tensor",
@@ -44,7 +46,5 @@ __all__ = [
     "exp",
     "maximum",
     "minimum",
-    "polynomial",
     "select",
-    "signless",
 ]

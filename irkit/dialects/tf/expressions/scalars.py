@@ -11,8 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from irkit.dialects import arith, constants, math
-from irkit.dialects import complex as complex_ops
+from irkit.dialects import arith, complex as complex_ops, constants, math
 from irkit.dialects.tf.sizes import Invalid
 from irkit.ir import Builder, Op, Type, Value
 from irkit.ir.elements import dtype_of

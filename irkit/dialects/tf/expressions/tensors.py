@@ -11,8 +11,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from irkit.dialects import affine, arith, builtin, cf, constants, linalg, loop, reshaping, tensor
-from irkit.dialects import complex as complex_ops
+from irkit.dialects import (
+    affine,
+    arith,
+    builtin,
+    cf,
+    complex as complex_ops,
+    constants,
+    linalg,
+    loop,
+    reshaping,
+    tensor,
+)
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tf.expressions.body import Body
 from irkit.dialects.tf.expressions.scalars import Scalar, signless

@@ -1,5 +1,3 @@
 """The ops that TensorFlow differentiates convolution, pooling and normalization with."""
 
-from irkit.dialects.tf.gradients import convolutions, normalization, pooling
-
-__all__ = ["convolutions", "normalization", "pooling"]
+from irkit.dialects.tf.gradients import convolutions, normalization, pooling  # noqa: F401

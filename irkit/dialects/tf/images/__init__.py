@@ -1,6 +1,6 @@
 """Ops on images and on boxes in them. The three basic resizes are in `tf/resizes.py`."""
 
-from irkit.dialects.tf.images import (
+from irkit.dialects.tf.images import (  # noqa: F401
     colors,
     crops,
     detections,
@@ -9,5 +9,3 @@ from irkit.dialects.tf.images import (
     suppression,
     warps,
 )
-
-__all__ = ["colors", "crops", "detections", "resize_gradients", "scaling", "suppression", "warps"]

@@ -1,5 +1,3 @@
 """Quantization: simulated on floats for training, and the 8-bit inference ops of TensorFlow 1."""
 
-from irkit.dialects.tf.quantization import conversions, layers, simulated
-
-__all__ = ["conversions", "layers", "simulated"]
+from irkit.dialects.tf.quantization import conversions, layers, simulated  # noqa: F401

@@ -4,6 +4,4 @@ The ops that take a key and a counter do the work. Those that take a seed derive
 and the stateful ones keep them in a variable.
 """
 
-from irkit.dialects.tf.random import gamma, keyed, seeded, stateful
-
-__all__ = ["gamma", "keyed", "seeded", "stateful"]
+from irkit.dialects.tf.random import gamma, keyed, seeded, stateful  # noqa: F401

@@ -1,5 +1,3 @@
 """Special functions. Whatever the type of their operands, they are computed in double precision."""
 
-from irkit.dialects.tf.special import bessel, gamma, incomplete, integrals, quantiles
-
-__all__ = ["bessel", "gamma", "incomplete", "integrals", "quantiles"]
+from irkit.dialects.tf.special import bessel, gamma, incomplete, integrals, quantiles  # noqa: F401

@@ -6,8 +6,7 @@ Each has an asymptotic series. A recurrence first moves the argument to where th
 import functools
 import operator
 from fractions import Fraction
-from math import comb, factorial, inf, nan, pi
-from math import log as log_of_number
+from math import comb, factorial, inf, log as log_of_number, nan, pi
 
 from irkit.dialects import math
 from irkit.dialects.tf.base import tf_op

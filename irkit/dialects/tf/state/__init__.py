@@ -4,6 +4,4 @@ All of these ops are short for reads, assignments and pure ops, and run in the o
 `tf-promote-variables` then replaces the reads and assignments by values.
 """
 
-from irkit.dialects.tf.state import optimizers, updates, variables
-
-__all__ = ["optimizers", "updates", "variables"]
+from irkit.dialects.tf.state import optimizers, updates, variables  # noqa: F401

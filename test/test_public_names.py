@@ -1,0 +1,84 @@
+"""What `__all__` lists is promised to users. Add to this table with care, and never remove."""
+
+import ast
+import re
+from importlib.util import find_spec
+
+import manual
+from manual import GUIDES, ROOT
+
+PROMISED = {
+    "irkit": "CompileError Compiled Error ExecutionError Options Session compile jit load testing",
+    "irkit.api": "Compiled Options compile load",
+    "irkit.api.cuda": "time_on_device",
+    "irkit.api.tensorflow": "Session jit",
+    "irkit.cli.translations": "Request register_translation",
+    "irkit.codegen": "CSource Parameter emit_c",
+    "irkit.dialects.gpu": "device dialect host kernels launch mapping matrices memory",
+    "irkit.dialects.linalg": """
+        PARALLEL REDUCTION BatchMatmul Broadcast Copy Elementwise Fill Generic Index Map Matmul
+        Named Pack Reduce Softmax Structured Transpose Unpack Yield copy dialect fill generic
+    """,
+    "irkit.dialects.tf": """
+        Composite Const Elementwise FloatBinary Floats Integers Parameter Primitive TFOp constant
+        dialect node tf_op
+    """,
+    "irkit.dialects.tf.expressions": """
+        Point Scalar Sizes Span Steps Tensor TensorBuilder exp maximum minimum select
+    """,
+    "irkit.dialects.vector": """
+        Bitcast Broadcast ConstantMask Contract CreateMask Extract Fma FromElements Gather Insert
+        Load MaskedLoad MaskedStore MultiReduction OuterProduct Reduction Scatter ShapeCast Shuffle
+        Step Store Transfer TransferRead TransferWrite Transpose dialect read write
+    """,
+    "irkit.frontend": "describe import_tensorflow load_tensorflow",
+    "irkit.frontend.export": "export_graph_def",
+    "irkit.interpreter": "Array Frame elementwise run_function semantics",
+    "irkit.ir": """
+        DYNAMIC AffineExpr AffineMap Attr Attribute Block Bodies Body Builder CompileError
+        Constraint DefaultAttr Dialect Effect Expr FloatLike FloatType IntegerLike Location
+        MemRefType Op Operand Operands OptionalAttr OptionalOperand Region Result Results ShapedType
+        Successor Successors TensorType Trait Type Value VectorType dims element_of f32 kinds remark
+        scalar_attribute verify
+    """,
+    "irkit.rewrite": """
+        Analysis Instrumentation Nested Pass PassManager Pattern Pipeline Placement Rewriter
+        apply_greedily apply_once count pattern register_pass run_pipeline
+    """,
+    "irkit.runtime.emulator": "Accesses Emulator",
+    "irkit.syntax": """
+        Directive ParsedOp Printer Token Unspellable directive parse_module print_op to_upstream
+    """,
+    "irkit.testing": "Difference Report check check_gradient compare median_seconds",
+}
+
+
+def declared_names():
+    """Read from the source, since importing some packages loads TensorFlow."""
+    found = {}
+    for path in (ROOT / "irkit").rglob("*.py"):
+        if names := re.search(r"(?ms)^__all__ = (\[.*?\])", path.read_text()):
+            module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            found[module.removesuffix(".__init__")] = sorted(ast.literal_eval(names[1]))
+    return found
+
+
+def test_the_public_names_are_those_promised():
+    assert declared_names() == {module: sorted(names.split()) for module, names in PROMISED.items()}
+
+
+def test_the_manual_and_the_examples_import_only_public_names():
+    blocks = (block for page in GUIDES for block in manual.blocks_of(page))
+    programs = [block.text for block in blocks if block.language == "python"]
+    programs += (path.read_text() for path in (ROOT / "examples").rglob("*.py"))
+    imports = {
+        (node.module, alias.name)
+        for program in programs
+        for node in ast.walk(ast.parse(program))
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "irkit"
+        for alias in node.names
+    }
+    others = {pair for pair in imports if pair[1] not in PROMISED.get(pair[0], "").split()}
+    assert imports - others
+    for module, name in others:
+        assert module == "irkit.dialects" and find_spec(f"{module}.{name}"), (module, name)
