@@ -1,7 +1,8 @@
 """irkit: a tensor compiler toolkit in the style of MLIR."""
 
+import functools
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from irkit.ir.diagnostics import CompileError, Error, ExecutionError
 
@@ -32,8 +33,16 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'irkit' has no attribute '{name}'")
     if name == "testing":
         return importlib.import_module("irkit.testing")
-    package = "irkit.api.tensorflow" if name in _NEED_TENSORFLOW else "irkit.api"
-    return getattr(importlib.import_module(package), name)
+    if name not in _NEED_TENSORFLOW:
+        return getattr(importlib.import_module("irkit.api"), name)
+    try:
+        return getattr(importlib.import_module("irkit.api.tensorflow"), name)
+    except CompileError as error:  # not until it is used, so that `from irkit import *` works
+        return functools.partial(_refuse, error)
+
+
+def _refuse(error: CompileError, /, *arguments: Any, **keywords: Any) -> NoReturn:
+    raise error
 
 
 def __dir__() -> list[str]:

@@ -49,6 +49,9 @@ class MutableLists:
         users = [node for node in nodes if _kind(node)]
         if all(is_list_or_frame_op(node.op) for node in users):
             users = []
+        for node in users:
+            if len(node.inputs) != len(node.input_dtypes):
+                raise node.error(f"a {node.op} node needs {len(node.input_dtypes)} inputs")
         self._names = {node.name: self._name_of_list(node) for node in users}
         self._gradients: dict[str, list[str]] = {}
         for node in (node for node in users if _kind(node) == "TensorArrayGrad"):
@@ -62,17 +65,16 @@ class MutableLists:
                     )
 
     def _name_of_list(self, user: Node, start: str | None = None) -> str:
-        node = self._graph.node(start or user.name)
+        """That of the list that a node uses, or that the handle from the node `start` names."""
+        node, sources = self._graph.node(start or user.name), ""
         for _ in self._graph.nodes:  # a longer chain would be a cycle
             if _kind(node) in _CREATIONS:
-                return node.name
+                return node.name + sources
             if _kind(node) == "TensorArrayGrad":
-                source = node.attribute("source").s.decode(errors="replace")
-                return f"{self._name_of_list(user, node.inputs[0].node)}/{source}"
-            is_passing = kind_of(node) in ("Enter", "Identity", "Switch")
-            if not node.inputs or not (is_passing or (node is user and not start)):
+                sources = f"/{node.attribute('source').s.decode(errors='replace')}{sources}"
+            elif node is not user and kind_of(node) not in ("Enter", "Identity", "Switch"):
                 break
-            node = self._graph.node(node.inputs[0].node, node)
+            node = self._graph.node(node.inputs[0].node, node) if node.inputs else node
         raise user.error("uses a list that is chosen at run time, as in nested loops' gradients")
 
     def has(self, node: Node) -> bool:

@@ -50,6 +50,8 @@ def _declared(model: Model, name: str | None, is_needed: bool) -> Signature:
     known = model.signatures
     if name is None and len(known) == 1:
         return next(iter(known.values()))
+    if name is None and "__call__" in known and "__call__:1" not in known:
+        name = DEFAULT_SIGNATURE if DEFAULT_SIGNATURE in known else "__call__"
     if (signature := known.get(DEFAULT_SIGNATURE if name is None else name)) is not None:
         return signature
     if name is not None:

@@ -366,7 +366,7 @@ def test_a_gradient_does_not_repeat_an_effect():
     with pytest.warns(UserWarning) as caught, tf.GradientTape() as tape:
         tape.watch(X)
         y = compiled(X)
-    assert "under a GradientTape" in str(caught[-1].message)
+    assert "under a GradientTape" in str(caught[-1].message) and caught[-1].filename == __file__
     assert_same(tape.gradient(y, X), tf.fill([3], 3.0))
     assert numbers == [-2]
 

@@ -1,5 +1,8 @@
 """`irkit.testing` passes what is right and fails what is wrong."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from tensorflow_oracle import tf, traced
@@ -50,3 +53,15 @@ def test_a_gradient_that_is_given(dtype):
             testing.check_gradient(compiled, x, gradient=lambda x, u, e=error: u * np.cos(x) + e)
     with pytest.raises(TypeError, match="has no gradient"):
         testing.check_gradient(compiled, x)
+
+
+def test_only_jit_and_session_need_tensorflow():
+    program = """
+import sys
+sys.modules["tensorflow"] = None
+from irkit import *
+testing.check_gradient(lambda x: x * x, 3.0, gradient=lambda x, upstream: 2 * x * upstream)
+jit(abs)
+"""
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "pip install 'irkit[tf]'" in finished.stderr.splitlines()[-1]

@@ -227,3 +227,7 @@ def test_a_saved_model_with_functions_but_no_signatures(tmp_path):
     assert_matches(_run(tmp_path, 2, signature="tick"), np.int32(7))
     assert_matches(_run(tmp_path, X, signature="inner.apply", outputs=["b"]), expected[0]["b"])
     assert_matches(_run(tmp_path, X[:1], signature="inner.apply:1")[0], expected[1]["a"])
+    model.__call__ = model.tick
+    del model.tick
+    tf.saved_model.save(model, str(tmp_path), signatures={})
+    assert_matches(_run(tmp_path, 3), np.int32(8))

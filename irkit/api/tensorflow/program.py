@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from tensorflow.python.eager import context, record
 from irkit.api.compiled import Compiled
 from irkit.api.compiler import collector_paused, compile_module
 from irkit.api.options import Options
-from irkit.api.tensorflow.errors import for_both
+from irkit.api.tensorflow.errors import for_both, warn
 from irkit.api.tensorflow.streams import Stream, expose_streams
 from irkit.dialects import conventions, func
 from irkit.dialects.tf.state.variables import handle_type
@@ -46,7 +45,7 @@ class Settings:
         """Say that TensorFlow will run all of something, or raise if it may not."""
         if not self.fallback:
             raise reason
-        warnings.warn(f"TensorFlow runs all of {subject}: {reason}", stacklevel=2)
+        warn(f"TensorFlow runs all of {subject}: {reason}")
 
 
 class Write(NamedTuple):
@@ -102,7 +101,7 @@ class Program:
         self._needs_tensorflow = bool(self.left_to_tensorflow or self._ticketed_inputs)
         if ops := sorted({node.op for node in self.left_to_tensorflow} - {"Placeholder"}):
             message = f"TensorFlow runs the ops that irkit cannot lower: {', '.join(ops)}"
-            warnings.warn(message, stacklevel=2)
+            warn(message)
 
     def _compile(
         self, model: Model, signature: Signature, settings: Settings, fallback: Fallback

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 import weakref
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -14,6 +13,7 @@ from tensorflow.python.eager import record
 from tensorflow.python.ops import control_flow_util, resource_variable_ops
 from tensorflow.python.saved_model import save_context
 
+from irkit.api.tensorflow.errors import warn
 from irkit.api.tensorflow.gradients import call_uncompiled
 from irkit.api.tensorflow.program import Settings, unpack
 from irkit.api.tensorflow.pure import PureFunction, is_watched
@@ -86,7 +86,7 @@ class Trace:
                 f"the SavedModel gets TensorFlow's graph of {self._name}, since the compiled code "
                 "exists only in this process; `irkit-compile --emit=tf-op` makes an op of it"
             )
-            warnings.warn(message, stacklevel=2)
+            warn(message)
             return False
         if control_flow_util.GraphOrParentsInXlaContext(graph):
             raise CompileError(
