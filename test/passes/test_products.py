@@ -74,14 +74,32 @@ def is_blocked(op, schedule):
 def test_a_transposed_left_side_is_copied_block_by_block(result):
     op, schedule, _ = checked(product("k m, k n, m n", {"m": 131, "n": 77, "k": 53}, result))
     assert is_blocked(op, schedule)
-    assert (schedule.copied_input, schedule.packed_input) == (0, 1)
+    assert (schedule.transposed_input, schedule.packed_input) == (0, 1)
 
 
 @pytest.mark.parametrize(("element", "vector_bytes"), [("f32", 32), ("f64", 16), ("f32", 64)])
 def test_a_transposed_right_side_is_turned_in_registers(element, vector_bytes):
-    extents = {"m": 9, "n": 35, "k": 37}
+    extents = {"m": 50, "n": 35, "k": 19}
     *_, module = checked(product("m k, n k, m n", extents, "sums", element, vector_bytes))
     assert module.walk(vector.Shuffle)
+
+
+@pytest.mark.parametrize(
+    ("indices", "extents"),
+    [
+        ("m k, k n, m n", {"m": 67, "n": 2, "k": 131}),
+        ("m k, n k, m n", {"m": 5, "n": 23, "k": 131}),
+    ],
+)
+def test_a_skinny_product_has_its_lanes_along_the_sum(indices, extents):
+    op, schedule, _ = checked(product(indices, extents, "finished"))
+    assert schedule.lane_loop in op.reduction_loops
+
+
+def test_the_gradient_of_a_depthwise_filter_is_taken_in_blocks():
+    extents = {"i": 3, "c": 10, "n": 3, "x": 431}
+    op, schedule, _ = checked(product("n x+i c, n x c, i c", extents))
+    assert is_blocked(op, schedule)
 
 
 def test_a_vector_passes_over_a_matrix_in_bands():

@@ -20,7 +20,7 @@ from irkit.passes.linalg.tiles import why_not_tileable
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.registers import UPDATES_PER_CYCLE
-from irkit.passes.schedule.tasks import even_sizes
+from irkit.passes.schedule.tasks import even_sizes, rounds
 from irkit.passes.schedule.vectors import bytes_touched, read_inputs
 from irkit.passes.target import Target
 from irkit.passes.winograd.convolution import Convolution
@@ -63,10 +63,10 @@ class Band:
             rows, width = choice[0], min(choice[1], channels)
             size = self._rows_read(rows) * self._row_bytes * width / channels
             tasks = ceildiv(extents[self.row_loop], rows) * ceildiv(channels, width)
-            rounds = ceildiv(math.prod(extents[: self.row_loop]) * tasks, threads)
+            turns = rounds(math.prod(extents[: self.row_loop]) * tasks, threads)
             # Each further block of channels reads the small input of the source once more.
             rereading = granule / width / 4
-            return max(size - target.l2_bytes * BAND_SHARE, 0), rounds * size * (1 + rereading)
+            return max(size - target.l2_bytes * BAND_SHARE, 0), turns * size * (1 + rereading)
 
         heights = even_sizes(extents[self.row_loop])
         choices = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irkit.dialects import affine, linalg, loop, shapes
 from irkit.ir import DYNAMIC, Builder, Expr, ShapedType, Value
-from irkit.ir.affine import as_variable, is_linear, substitute, variable
+from irkit.ir.affine import Nonlinear, as_variable, ceildiv, variable
 
 ASSUMED_EXTENT = 240  # has many divisors, so that no tile size is preferred by accident
 
@@ -55,10 +55,15 @@ def upper_bound(size: Expr) -> int | None:
         return size
     if least := _as_minimum(size):
         return min((b for e in least.exprs if (b := upper_bound(e)) is not None), default=None)
-    if as_variable(size) is not None or any(scale < 0 for _, scale in size.terms):
-        return None
-    bounds = {term: upper_bound(variable(term)) for term, _ in size.terms}
-    return None if None in bounds.values() or not is_linear(size) else int(substitute(size, bounds))
+    match as_variable(size):
+        case Nonlinear("floordiv" | "ceildiv" as operator, lhs, int(divisor)) if divisor > 0:
+            if (most := upper_bound(lhs)) is not None:
+                return most // divisor if operator == "floordiv" else int(ceildiv(most, divisor))
+        case None if all(scale > 0 for _, scale in size.terms):
+            bounds = [(upper_bound(variable(term)), scale) for term, scale in size.terms]
+            if all(bound is not None for bound, _ in bounds):
+                return size.constant + sum((bound or 0) * scale for bound, scale in bounds)
+    return None
 
 
 def peeled(extent: Expr, step: int) -> list[Run]:

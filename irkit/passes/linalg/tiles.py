@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from irkit.dialects import affine, linalg, memref, shapes, tensor
 from irkit.dialects.views import Slice
-from irkit.ir import AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Value
+from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Value
 from irkit.ir.affine import Nonlinear, as_dim, as_variable, ceildiv, dims_in, is_linear, variable
 from irkit.passes.linalg.extents import extents_of, multiple_of
 from irkit.passes.linalg.padded_tiles import Overlap, borders, in_vectors
@@ -146,15 +146,22 @@ class TileBuilder:
 
     def _spans_for(self, producer: linalg.Structured, box: Slice) -> Spans | None:
         """The tile of `producer` that yields `box` of its result, if there is one."""
-        loops = producer.output_maps[0].positions
-        if loops is None or len(producer.results) != 1 or 0 in producer.extents:
+        if len(producer.results) != 1 or 0 in producer.extents:
             return None
-        whole = shapes.sizes_of(self.b, producer.results[0])
-        spans = {
-            loop: (offset, size)
-            for loop, offset, size, extent in zip(loops, box.offsets, box.sizes, whole, strict=True)
-            if (offset, size) != (0, extent)
-        }
+        whole, spans = shapes.sizes_of(self.b, producer.results[0]), Spans()
+        axes = zip(producer.output_maps[0].results, box.offsets, box.sizes, whole, strict=True)
+        for index, offset, size, extent in axes:
+            loop, panel = as_dim(index), panel_index(index)
+            if loop is None and (not panel or producer.extents[panel[0]] == DYNAMIC):
+                return None
+            if (offset, size) == (0, extent):
+                continue
+            if panel:
+                loop, width, _ = panel
+                offset, size, end = offset * width, size * width, producer.extents[loop]
+                size = affine.minimum(self.b, size, end - offset) if end % width else size
+            assert loop is not None
+            spans[loop] = offset, size
         for loop, (offset, _) in spans.items():
             if why_not_tileable(producer, loop, multiple_of(offset)):
                 return None

@@ -14,14 +14,15 @@ themselves, so an epilogue works on the accumulators and the writes between them
 """
 
 import math
+from dataclasses import replace
 
 from irkit.dialects import linalg
-from irkit.ir import DYNAMIC, Effect, Op, Value, remark
-from irkit.ir.affine import ceildiv
+from irkit.ir import DYNAMIC, AffineMap, Effect, Op, Value, remark
+from irkit.ir.affine import ceildiv, dim
 from irkit.passes.linalg.lanes import Place, why_not_vectorizable
 from irkit.passes.linalg.register_tile import build_register_tile
 from irkit.passes.linalg.sweeps import has_elementwise_results
-from irkit.passes.linalg.tiles import is_plain_fill
+from irkit.passes.linalg.tiles import is_plain_fill, panel_index
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.vectors import lanes_for
 from irkit.passes.target import target_of
@@ -36,12 +37,24 @@ def why_not_unrollable(op: linalg.Structured) -> str | None:
     if any(inner.regions or inner.effect is not Effect.NONE for inner in op.children()):
         return "its body has control flow or side effects"
     if any(
-        map.positions is None
-        or not (map.is_permutation or sorted(map.positions) == op.parallel_loops)
-        for map in op.output_maps
+        each.positions is None
+        or not (each.is_permutation or sorted(each.positions) == op.parallel_loops)
+        for each in map(_without_panels, op.output_maps)
     ):
         return "an output is not indexed by the parallel loops alone"
     return None
+
+
+def _without_panels(map: AffineMap) -> AffineMap:
+    """The map that an operand would have if it were not packed."""
+    pairs = [(index, panel_index(index)) for index in map.results]
+    split = {panel[:2] for _, panel in pairs if panel and panel[2] == "floordiv"}
+    kept = [
+        dim(panel[0]) if panel and panel[:2] in split else index
+        for index, panel in pairs
+        if not panel or panel[2] == "mod"
+    ]
+    return replace(map, results=tuple(kept))
 
 
 def _why_not(op: linalg.Structured, schedule: Schedule) -> str | None:
@@ -53,6 +66,9 @@ def _why_not(op: linalg.Structured, schedule: Schedule) -> str | None:
         return "it is too large to unroll; tile it first"
     if reason := why_not_unrollable(op):
         return reason
+    panels = (panel_index(index) for each in op.output_maps for index in each.results)
+    if any(op.extents[loop] > width for loop, width, _ in filter(None, panels)):
+        return "it writes several panels; tile it first"
     if has_elementwise_results(op) and any(op.extents[loop] != 1 for loop in op.reduction_loops):
         return "it writes results as it reduces; tile its reduction loops to 1 first"
     if schedule.lanes == 1:

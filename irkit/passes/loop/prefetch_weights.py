@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 from irkit.dialects import affine, conventions, func, loop, memref, vector
 from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
-from irkit.ir.affine import ceildiv, coefficient, known_divisor, substitute, variable, variables
+from irkit.ir.affine import ceildiv, coefficient, known_divisor, variable, variables
 from irkit.ir.types import byte_width
 from irkit.passes.linalg.extents import upper_bound
 from irkit.passes.target import CACHE_LINE_BYTES
@@ -58,7 +58,7 @@ def _locate(read: vector.TransferRead) -> list[_Read]:
     return [
         _Read(weights, sum(moves[:depth]), size, sum(moves[depth:]))
         for depth, view in reversed(list(enumerate(views, 1)))
-        if (size := math.prod(map(_largest, view.slice.sizes)))
+        if (size := math.prod(upper_bound(each) or 0 for each in view.slice.sizes))
     ]
 
 
@@ -68,12 +68,6 @@ def _is_large_constant(value: Value) -> bool:
         return False
     is_constant = conventions.CONSTANT in kernel.argument_attributes(value.index)
     return is_constant and type.size * byte_width(type.element) >= MIN_WEIGHT_BYTES
-
-
-def _largest(size: Expr) -> int:
-    """The most that the size of a tile can be, or 0 if that is not known."""
-    bounds = {term: upper_bound(variable(term)) for term in variables(size)}
-    return 0 if None in bounds.values() else int(substitute(size, bounds))
 
 
 def _passes_over_block(read: Op, place: _Read) -> tuple[Expr, int]:

@@ -47,7 +47,7 @@ class Schedule:
     unroll: tuple[int, ...] = ()  # for each reduction loop, the points that an iteration covers
     packed_input: int | None = None  # the input to lay out in panels along the lane loop
     panel: int = 0  # the width of those panels
-    copied_input: int | None = None  # the input to copy as it is, a dense block at a time
+    transposed_input: int | None = None  # the input to copy with its last axis first, tile by tile
 
     def attach(self, op: linalg.Structured) -> None:
         if self == Schedule():
@@ -129,7 +129,7 @@ def _check_against(schedule: Schedule, op: linalg.Structured) -> None:
         loops = op.maps[packed].positions if packed < len(op.inputs) else None
         if schedule.lane_loop not in (loops or ()) or not schedule.panel:
             raise ValueError("'packed_input' needs a 'panel', and a plain axis on the lane loop")
-    if (copied := schedule.copied_input) is not None and (
-        copied == packed or copied >= len(op.inputs) or not op.maps[copied].results
+    if (turned := schedule.transposed_input) is not None and (
+        turned == packed or turned >= len(op.inputs) or not op.maps[turned].results
     ):
-        raise ValueError("'copied_input' must be an input that is an array, and is not packed")
+        raise ValueError("'transposed_input' must be an input that is an array, and is not packed")

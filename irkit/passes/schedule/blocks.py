@@ -8,10 +8,15 @@ way it lies.
 import math
 from collections.abc import Iterator
 
+from irkit.dialects import linalg
+from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv
+from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.product import Product
-from irkit.passes.schedule.tasks import even_sizes, near_divisor
+from irkit.passes.schedule.tasks import even_sizes, near_divisor, rounds
+from irkit.passes.schedule.vectors import bytes_touched, read_inputs
+from irkit.passes.target import Target
 
 # The share of the L2 cache for the totals of a task and one block of each input.
 BLOCK_SHARE = 0.75
@@ -19,8 +24,8 @@ BLOCK_SHARE = 0.75
 # Bringing in a block takes a cycle for so many bytes, and so many cycles to start on each run.
 FETCHED_BYTES_PER_CYCLE, RUN_CYCLES = 8, 16
 
-# Cache lines this far apart use an eighth of the sets of the L1 cache or less, which costs so much.
-CROWDED_STRIDE, CROWDING_FACTOR = 512, 1.5
+# Without panels, a block takes this share of the L2 cache, but has terms enough to be worth it.
+SUMMED_SHARE, MIN_DEPTH = 0.25, 16
 
 # A task has no more rows or columns than this, so that the search for its size stays short.
 MAX_SIDE = 4096
@@ -29,7 +34,7 @@ MAX_SIDE = 4096
 def blocked_levels(product: Product, depth: int, threads: int) -> list[Level]:
     """The tasks, and within them the blocks, of about `depth` terms each."""
     lane_loop, extents, tile = product.lane_loop, product.extents, product.tile
-    blocks = _reduction_blocks(product, depth)
+    blocks = _reduction_blocks(product.op, depth)
     depth = math.prod(blocks[loop] or extents[loop] for loop in product.op.reduction_loops)
 
     def cost(sizes: tuple[int, ...]) -> tuple[float, float]:
@@ -40,11 +45,7 @@ def blocked_levels(product: Product, depth: int, threads: int) -> list[Level]:
         tasks = math.prod(ceildiv(extents[i], sizes[i]) for i in product.op.parallel_loops)
         fetching = (rows + columns) * product.element_bytes / FETCHED_BYTES_PER_CYCLE
         cycles = product.cycles_per_term(rows, columns) + fetching + 2 * RUN_CYCLES
-        if product.row_loops and _crowds_cache_sets(product, sizes):
-            cycles *= CROWDING_FACTOR
-        return max(size - product.target.l2_bytes * BLOCK_SHARE, 0), cycles * ceildiv(
-            tasks, threads
-        )
+        return max(size - product.target.l2_bytes * BLOCK_SHARE, 0), cycles * rounds(tasks, threads)
 
     whole = [0 if i in product.op.reduction_loops else size for i, size in enumerate(tile)]
     candidates = (
@@ -55,13 +56,6 @@ def blocked_levels(product: Product, depth: int, threads: int) -> list[Level]:
     order = (*product.batch_loops, lane_loop, *product.row_loops)
     tasks = Level(PARALLEL if threads > 1 else CACHE, min(candidates, key=cost), order)
     return [tasks, Level(CACHE, tuple(blocks))]
-
-
-def _crowds_cache_sets(product: Product, sizes: tuple[int, ...]) -> bool:
-    """Whether the terms of a row would be a large power of two apart in a dense block."""
-    loop = product.row_loops[-1]
-    run = min(sizes[loop], product.extents[loop]) * product.element_bytes
-    return bool(product.inputs_across) and run % CROWDED_STRIDE == 0
 
 
 def _sizes(product: Product, loop: int) -> list[int]:
@@ -80,14 +74,26 @@ def _row_boxes(product: Product) -> Iterator[dict[int, int]]:
         box = box | {loop: ceildiv(product.extents[loop], product.tile[loop]) * product.tile[loop]}
 
 
-def _reduction_blocks(product: Product, depth: int) -> list[int]:
+def blocked_sums(op: linalg.Structured, target: Target, threads: int) -> list[Level]:
+    """The levels of a reduction with no input for panels, if its few results each sum large inputs,
+    as in the gradient of a depthwise filter. All of them take one block before the next."""
+    sizes, cache = [bytes_touched(op, position) for position in read_inputs(op)], target.l2_bytes
+    if min(sizes) <= cache or bytes_touched(op, len(op.inputs)) > cache * SUMMED_SHARE:
+        return []
+    terms = math.prod(extents_assumed(op)[loop] for loop in op.reduction_loops)
+    depth = max(int(terms * cache * SUMMED_SHARE / sum(sizes)), MIN_DEPTH)
+    blocks = Level(CACHE, tuple(_reduction_blocks(op, depth)))
+    tasks = Level(PARALLEL, tuple(int(i == op.parallel_loops[0]) for i in range(len(op.iterators))))
+    return [tasks, blocks] if threads > 1 else [blocks]
+
+
+def _reduction_blocks(op: linalg.Structured, depth: int) -> list[int]:
     """The inner loops whole, a part of the next, and one step of the others."""
-    sizes = [0] * len(product.extents)
-    for loop in reversed(product.op.reduction_loops):
-        extent = product.extents[loop]
-        if not product.is_static(loop):
+    extents, sizes = extents_assumed(op), [0] * len(op.iterators)
+    for loop in reversed(op.reduction_loops):
+        if op.extents[loop] == DYNAMIC:
             sizes[loop] = depth
-        elif extent > depth:
-            sizes[loop] = near_divisor(extent, depth)
-        depth = max(depth // extent, 1)
+        elif extents[loop] > depth:
+            sizes[loop] = near_divisor(extents[loop], depth)
+        depth = max(depth // extents[loop], 1)
     return sizes

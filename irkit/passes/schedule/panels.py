@@ -15,13 +15,15 @@ PANEL_SHARE = 0.5
 # Rows that take no more than this share can stay while the panels pass by.
 ROW_SHARE = 0.5
 
+# Beside so many rows, packing their panels takes a percent or two.
+ROWS_PER_PACKING = 400
+
 
 def panel_tasks(product: Product, threads: int, *, packs_in_task: bool) -> Level:
     sizes = [0 if i in product.op.reduction_loops else n for i, n in enumerate(product.tile)]
     sizes[product.lane_loop] *= _panels_per_task(product, threads, packs_in_task)
     if packs_in_task:
-        # A task now has a cost of its own to spread over its rows, so it takes all that it can.
-        _take_rows(product, sizes, _fair_share_of_rows(product, sizes[product.lane_loop], threads))
+        _take_rows(product, sizes, _rows_per_task(product, sizes[product.lane_loop], threads))
     order = (*product.batch_loops, product.lane_loop, *product.row_loops)
     return Level(PARALLEL if threads > 1 else CACHE, tuple(sizes), order)
 
@@ -40,12 +42,15 @@ def _panels_per_task(product: Product, threads: int, packs_in_task: bool) -> int
     return int(ceildiv(panels, blocks))
 
 
-def _fair_share_of_rows(product: Product, columns: int, threads: int) -> int:
-    """All of them, if the blocks of columns alone keep the threads equally busy."""
+def _rows_per_task(product: Product, columns: int, threads: int) -> int:
+    """Enough tasks to keep the threads equally busy, though each packs its panels anew."""
     blocks = ceildiv(product.extents[product.lane_loop], columns)
     tasks = product.points(product.batch_loops) * blocks
-    is_balanced = tasks % threads == 0 or tasks >= TASKS_PER_THREAD * threads
-    return int(ceildiv(product.rows, 1 if is_balanced else threads // math.gcd(tasks, threads)))
+    if threads == 1 or tasks >= TASKS_PER_THREAD * threads:
+        return product.rows
+    wanted = min(ceildiv(TASKS_PER_THREAD * threads // 2, tasks), product.rows // ROWS_PER_PACKING)
+    fewest = threads // math.gcd(tasks, threads)
+    return int(ceildiv(product.rows, max(wanted // fewest, 1) * fewest))
 
 
 def _take_rows(product: Product, sizes: list[int], rows: int) -> None:

@@ -39,7 +39,7 @@ def schedule_product(product: Product, inner: Schedule, threads: int) -> Schedul
         )
     if depth := _block_depth(product, is_packed=is_packed):
         levels = blocked_levels(product, depth, threads)
-        inner = replace(inner, copied_input=_input_to_copy(product))
+        inner = replace(inner, transposed_input=_input_to_transpose(product))
     else:
         levels = [panel_tasks(product, threads, packs_in_task=is_packed and not is_constant)]
     return replace(inner, levels=(*levels, *inner.levels))
@@ -57,7 +57,7 @@ def _is_worth_packing(product: Product) -> bool:
     return is_reused and _is_scattered(product, product.panel_input)
 
 
-def _input_to_copy(product: Product) -> int | None:
+def _input_to_transpose(product: Product) -> int | None:
     is_reused = product.extents[product.lane_loop] >= MIN_REUSE_TO_COMPACT
     scattered = (i for i in product.inputs_across if _is_scattered(product, i))
     return next(scattered, None) if is_reused and product.op.on_tensors else None

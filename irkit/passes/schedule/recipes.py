@@ -9,6 +9,8 @@ from irkit.ir.types import byte_width
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
+from irkit.passes.schedule.blocks import blocked_sums
+from irkit.passes.schedule.dots import schedule_dots
 from irkit.passes.schedule.product import Product
 from irkit.passes.schedule.products import schedule_product
 from irkit.passes.schedule.registers import choose_register_tile
@@ -80,7 +82,11 @@ def schedule_reduction(
     schedule = Schedule(lanes=lanes, lane_loop=lane_loop, unroll=unroll)
     panel_input = vectors.panel_input(op, lane_loop) if lane_loop in granules else None
     if panel_input is None:
-        return replace(schedule, levels=(*even_tasks(op, granules, threads), registers))
+        has_factors = lane_loop in granules and len(vectors.read_inputs(op)) > 1 and not row_loops
+        levels = blocked_sums(op, target, threads) if has_factors else []
+        return replace(schedule, levels=(*(levels or even_tasks(op, granules, threads)), registers))
 
     product = Product(op, tile.sizes, lane_loop, panel_input, target)
+    if not row_loops and (dots := schedule_dots(product, tile, lanes, threads)):
+        return dots
     return schedule_product(product, replace(schedule, levels=(registers,)), threads)

@@ -24,7 +24,7 @@ SCALAR_LOAD_CYCLES, VECTOR_LOAD_CYCLES = 0.1, 0.25
 # A tile that uses only a part of each cache line may find it gone when it comes back for the rest.
 PARTIAL_LINE_CYCLES = 0.5
 
-MAX_ROWS, MAX_VECTORS = 14, 8
+MAX_ROWS, MAX_VECTORS, MAX_DOT_COLUMNS = 14, 8, 5
 
 # Addresses this far apart share a set of the L1 cache, which holds this many lines or more.
 L1_WAY_BYTES, L1_WAYS = 4096, 8
@@ -38,7 +38,7 @@ class Tile:
     """The size along every loop. Along a reduction loop, it is what one iteration covers."""
 
     sizes: tuple[int, ...]
-    row_loop: int | None
+    cycles: float  # for the whole op
 
 
 class _Model:
@@ -68,7 +68,9 @@ class _Model:
         if (taps := math.prod(counts[i] for i in self.reductions if i != self.lane_loop)) > 1:
             # A window is taken one vector of the image at a time, with the weights of all its taps.
             return self._accumulators(counts) + taps * (len(self.vector_inputs) - 1) + 1
-        reads = (_distinct(indices, counts) for indices in self.vector_inputs)
+        # Each row is done with its own vectors before the next begins.
+        outer = next((i for i, n in enumerate(counts) if n > 1 and i != self.lane_loop), None)
+        reads = (_distinct(at, counts) for at in self.vector_inputs if outer not in dims_in(*at))
         return self._accumulators(counts) + sum(n for n in reads if n < math.prod(counts)) + 1
 
     def _iteration_cycles(self, sizes: tuple[int, ...]) -> float:
@@ -114,20 +116,31 @@ def _distinct(indices: tuple[Expr, ...], counts: list[int]) -> int:
 def choose_register_tile(
     op: linalg.Structured, lane_loop: int, lanes: int, target: Target, fixed_loops: int
 ) -> Tile:
-    """The cheapest tile of some rows along one parallel loop, each of some vectors."""
+    """The cheapest tile of some rows, each of some vectors."""
     model, extents = _Model(op, lane_loop, lanes), extents_assumed(op)
     widths = {min(n * lanes, extents[lane_loop]) for n in range(1, MAX_VECTORS + 1)}
-    candidates: list[Tile] = []
-    for row_loop in (
-        None,
-        *reversed([i for i in op.parallel_loops[fixed_loops:] if i != lane_loop]),
-    ):
-        heights = [{}] if row_loop is None else _row_choices(op, row_loop, lane_loop)
-        for chosen, width in itertools.product(heights, sorted(widths)):
-            sizes = tuple((chosen | {lane_loop: width}).get(i, 1) for i in range(len(extents)))
-            if not candidates or model.registers(sizes) <= target.registers:
-                candidates.append(Tile(sizes, row_loop))
-    return min(candidates, key=lambda tile: model.cycles(tile.sizes))
+    row_loops = [i for i in op.parallel_loops[fixed_loops:] if i != lane_loop]
+    heights = [each for i in reversed(row_loops) for each in _row_choices(op, i, lane_loop)]
+    if lane_loop in op.reduction_loops and len(model.vector_inputs) > 1 and row_loops:
+        heights += _rectangles(op, row_loops[-1], heights)
+    first, *others = (
+        tuple((chosen | {lane_loop: width}).get(i, 1) for i in range(len(extents)))
+        for chosen, width in itertools.product([{}, *heights], sorted(widths))
+    )
+    fitting = (sizes for sizes in others if model.registers(sizes) <= target.registers)
+    tiles = (Tile(sizes, model.cycles(sizes)) for sizes in (first, *fitting))
+    return min(tiles, key=lambda tile: tile.cycles)
+
+
+def _rectangles(
+    op: linalg.Structured, column_loop: int, heights: list[dict[int, int]]
+) -> list[dict[int, int]]:
+    """Dot products of several rows with several columns, which share their reads."""
+    if all(depends_on(op, position, column_loop) for position in read_inputs(op)):
+        return []
+    counts = range(2, min(extents_assumed(op)[column_loop], MAX_DOT_COLUMNS) + 1)
+    rows = [height for height in heights if len(height) == 1 and column_loop not in height]
+    return [height | {column_loop: count} for height in rows for count in counts]
 
 
 def _row_choices(op: linalg.Structured, row_loop: int, lane_loop: int) -> list[dict[int, int]]:

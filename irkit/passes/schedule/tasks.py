@@ -22,6 +22,9 @@ ACCESS_WORK = 4
 # With this many tasks for each thread, one task more or less hardly matters.
 TASKS_PER_THREAD = 16
 
+# The part of a task that one thread typically has left when the others are done.
+LATENESS = 0.15
+
 # Above this, sizes and numbers of pieces are tried by doubling, which keeps huge ops quick to plan.
 EVERY_CUT_UP_TO = 64
 
@@ -64,3 +67,8 @@ def even_sizes(count: int) -> list[int]:
     doublings = range((root // EVERY_CUT_UP_TO).bit_length())
     small = [*range(1, min(root, EVERY_CUT_UP_TO) + 1), *(EVERY_CUT_UP_TO << n for n in doublings)]
     return sorted({ceildiv(count, pieces) for n in small for pieces in (n, ceildiv(count, n))})
+
+
+def rounds(tasks: int, threads: int) -> float:
+    """How many tasks' time they all take. Threads differ in speed, so the last is a bit late."""
+    return float(ceildiv(tasks, threads)) + (LATENESS if threads > 1 else 0)

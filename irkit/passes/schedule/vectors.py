@@ -96,9 +96,13 @@ def choose_lane_loop(op: linalg.Structured, lanes: int, row_loops: int) -> int |
     return along_reduction if idles_lanes else along_output
 
 
+def is_reorderable(op: linalg.Structured) -> bool:
+    return all(linalg.find_reduction(op, output) for output in range(len(op.outputs)))
+
+
 def _can_reduce(op: linalg.Structured, loop: int) -> bool:
     return (
-        all(linalg.find_reduction(op, output) for output in range(len(op.outputs)))
+        is_reorderable(op)
         and not any(is_strided(op, position, loop) for position in read_inputs(op))
         and not why_not_vectorizable(op, loop)
     )

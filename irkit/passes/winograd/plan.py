@@ -13,7 +13,7 @@ from irkit.ir.affine import ceildiv
 from irkit.ir.types import byte_width, f32
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.registers import UPDATE_LATENCY, UPDATES_PER_CYCLE, VECTOR_LOAD_CYCLES
-from irkit.passes.schedule.tasks import even_sizes
+from irkit.passes.schedule.tasks import even_sizes, rounds
 from irkit.passes.target import Target
 from irkit.passes.winograd.convolution import Convolution
 from irkit.passes.winograd.matrices import Transform
@@ -85,7 +85,9 @@ class Planner:
     def is_worthwhile(self, plan: Plan) -> bool:
         convolution, threads = self.convolution, self.target.threads
         taps = math.prod(axis.taps for axis in convolution.axes)
-        vectors = taps * convolution.channels * ceildiv(convolution.features, self.lanes)
+        # With few features, the lanes would run along the channels.
+        few, many = sorted([convolution.channels, convolution.features])
+        vectors = taps * few * ceildiv(many, self.lanes)
         arithmetic = math.prod(self.extents) * vectors / UPDATES_PER_CYCLE
         loading = vectors * self.target.vector_bytes / self.bandwidth
         direct = _overlapped(arithmetic / threads, loading / threads)
@@ -128,7 +130,7 @@ class Planner:
         """Those of the busiest thread."""
         channels, cache = self.convolution.channels, self.target.l2_bytes
         boxes = math.prod(map(ceildiv, self._tile_counts(plan.transforms), plan.box))
-        tasks = ceildiv(boxes * ceildiv(self.all_panels, plan.panels), self.target.threads)
+        tasks = rounds(boxes * ceildiv(self.all_panels, plan.panels), self.target.threads)
 
         products = plan.points * channels * plan.panels * self._sweep(plan.tiles, plan.rows)
         vectors = ceildiv(channels, self.lanes) + plan.panels * self.vectors
@@ -140,7 +142,7 @@ class Planner:
         stay_in_cache = weight_bytes + tile_bytes <= cache * TILE_SHARE
         first = _overlapped(products, weight_bytes / self.bandwidth)
         later = _overlapped(products, 0 if stay_in_cache else weight_bytes / LAST_CACHE_BANDWIDTH)
-        firsts = ceildiv(tasks, boxes)
+        firsts = max(tasks / boxes, 1)
         rest = transformed * TRANSFORM_CYCLES + spilling
         return float(firsts * first + (tasks - firsts) * later + tasks * rest)
 
