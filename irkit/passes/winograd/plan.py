@@ -39,6 +39,9 @@ EXPOSED_SHARE = 0.25
 # The share of the L2 cache that the transformed tiles can count on.
 TILE_SHARE = 0.75
 
+# The share of the peak that a direct convolution reaches, with its remainders and late threads.
+DIRECT_EFFICIENCY = 0.8
+
 # The results are less accurate, so a small gain is not worth it.
 MIN_SPEEDUP = 1.2
 
@@ -90,7 +93,7 @@ class Planner:
         vectors = taps * few * ceildiv(many, self.lanes)
         arithmetic = math.prod(self.extents) * vectors / UPDATES_PER_CYCLE
         loading = vectors * self.target.vector_bytes / self.bandwidth
-        direct = _overlapped(arithmetic / threads, loading / threads)
+        direct = _overlapped(arithmetic / DIRECT_EFFICIENCY / threads, loading / threads)
         return arithmetic >= MIN_DIRECT_CYCLES and direct >= MIN_SPEEDUP * self._cycles(plan)
 
     def _plans(self, tile: int) -> Iterator[Plan]:
