@@ -133,7 +133,7 @@ def _report(outputs: Sequence[Parameter], results: Sequence[Array], paths: Seque
             np.save(contents := io.BytesIO(), result)
             write_output(paths[position], contents.getvalue())
         else:
-            print(f"{output.name}: {output}")
+            print(f"{output.name}: {replace(output, shape=np.shape(result))}")
             print(np.array2string(result, threshold=_SHOWN_ELEMENTS, edgeitems=2))
 
 
