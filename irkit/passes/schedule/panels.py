@@ -2,12 +2,10 @@
 stay in the L2 cache while rows of the other pass by. A thread takes neighbouring tasks, and those
 share their panels."""
 
-import math
-
 from irkit.ir.affine import ceildiv
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.product import Product
-from irkit.passes.schedule.tasks import TASKS_PER_THREAD
+from irkit.passes.schedule.tasks import TASKS_PER_THREAD, rounds
 
 # The share of the L2 cache for the panels of a product; the rest is for what streams through.
 PANEL_SHARE = 0.5
@@ -15,8 +13,8 @@ PANEL_SHARE = 0.5
 # Rows that take no more than this share can stay while the panels pass by.
 ROW_SHARE = 0.5
 
-# Beside so many rows, packing their panels takes a percent or two.
-ROWS_PER_PACKING = 400
+# What it takes to fetch an element and put it into its panel.
+PACKING_CYCLES = 1
 
 
 def panel_tasks(product: Product, threads: int, *, packs_in_task: bool) -> Level:
@@ -46,11 +44,12 @@ def _rows_per_task(product: Product, columns: int, threads: int) -> int:
     """Enough tasks to keep the threads equally busy, though each packs its panels anew."""
     blocks = ceildiv(product.extents[product.lane_loop], columns)
     tasks = product.points(product.batch_loops) * blocks
-    if threads == 1 or tasks >= TASKS_PER_THREAD * threads:
-        return product.rows
-    wanted = min(ceildiv(TASKS_PER_THREAD * threads // 2, tasks), product.rows // ROWS_PER_PACKING)
-    fewest = threads // math.gcd(tasks, threads)
-    return int(ceildiv(product.rows, max(wanted // fewest, 1) * fewest))
+    packing = PACKING_CYCLES / product.cycles_per_term(1, columns) * columns  # in rows
+
+    def duration(pieces: int) -> float:
+        return rounds(tasks * pieces, threads) * (ceildiv(product.rows, pieces) + packing)
+
+    return int(ceildiv(product.rows, min(range(1, TASKS_PER_THREAD * threads), key=duration)))
 
 
 def _take_rows(product: Product, sizes: list[int], rows: int) -> None:
