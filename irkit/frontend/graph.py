@@ -12,6 +12,9 @@ from irkit.ir import CompileError
 from irkit.ir.diagnostics import suggestion
 from irkit.ir.location import NameLocation
 
+# Far more than any real node has. A damaged count would otherwise take all memory.
+MAX_TENSORS_IN_LIST = 1 << 20
+
 
 class Port(NamedTuple):
     """A tensor: one of the outputs of a node."""
@@ -68,7 +71,11 @@ class Node:
         if argument.type_list_attr:
             return list(self.attribute(argument.type_list_attr).list.type)
         dtype = self.attribute(argument.type_attr).type if argument.type_attr else argument.type
-        return [dtype] * int(self.attribute(argument.number_attr).i if argument.number_attr else 1)
+        count = int(self.attribute(argument.number_attr).i if argument.number_attr else 1)
+        if not 0 <= count <= MAX_TENSORS_IN_LIST:
+            limits = f"between 0 and {MAX_TENSORS_IN_LIST}"
+            raise self.error(f"'{argument.number_attr}' must be {limits}, but is {count}")
+        return [dtype] * count
 
     @property
     def dtypes(self) -> list[int]:

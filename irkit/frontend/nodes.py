@@ -5,12 +5,13 @@ from typing import TypeAlias
 
 from irkit.dialects import tf
 from irkit.dialects.tf.base import materialize_constant
+from irkit.dialects.tf.types import LOWERED_ELEMENTS
 from irkit.frontend.graph import Node
 from irkit.frontend.legacy import global_batch_norm
 from irkit.frontend.model import PLACEHOLDERS, VARIABLES
-from irkit.frontend.protos import attribute_of, elements_from, result_type
+from irkit.frontend.protos import attribute_of, element_type, elements_from, is_numeric, result_type
 from irkit.ir import Attribute, Builder, Type, Value
-from irkit.ir.types import i32
+from irkit.ir.types import element_of, i32
 
 Converter: TypeAlias = Callable[[Builder, Node, Sequence[Value]], Sequence[Value]]
 
@@ -24,7 +25,18 @@ def is_supported(op: str) -> bool:
 def convert_node(b: Builder, node: Node, operands: Sequence[Value]) -> Sequence[Value]:
     if node.op in _converters:
         return _converters[node.op](b, node, operands)
+    _check_operand_types(node, operands)
     return build_op(b, node.op, node, operands)
+
+
+def _check_operand_types(node: Node, operands: Sequence[Value]) -> None:
+    """As TensorFlow does. The IR drops the attributes that name these types."""
+    declared = [dtype for each in node.definition.input_arg for dtype in node.dtypes_of(each)]
+    for position, (dtype, operand) in enumerate(zip(declared, operands, strict=False)):
+        found = element_of(operand.type)
+        if found in LOWERED_ELEMENTS and is_numeric(dtype) and found is not element_type(dtype):
+            message = f"input {position} of {node.op} must be {element_type(dtype)}, but is {found}"
+            raise node.error(message)
 
 
 def build_op(

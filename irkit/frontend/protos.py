@@ -52,13 +52,19 @@ def dtype_name(dtype: int) -> str:
 
 
 @functools.cache
+def is_numeric(dtype: int) -> bool:
+    known = _known_dtype(dtype)
+    return bool(known.is_bool or known.is_integer or known.is_floating or known.is_complex)
+
+
+@functools.cache
 def element_type(dtype: int) -> Type:
     known = _known_dtype(dtype)
     if known.name == "variant":
         return VARIANT
     if known.is_quantized:  # plain integers, as the ranges that they stand for are other tensors
         return element_type_of(np.dtype(known.as_numpy_dtype)[0])
-    if not (known.is_bool or known.is_integer or known.is_floating or known.is_complex):
+    if not is_numeric(dtype):
         raise CompileError(f"tensors of type {known.name} are not supported")
     return element_type_of(np.dtype(known.as_numpy_dtype))
 

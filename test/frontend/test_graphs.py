@@ -134,6 +134,8 @@ def test_wrong_selection(selection, message):
         ([("y", "Neg", ["x", "x"], _T)], "requires 1 operands"),
         ([("y", "Neg", ["x"], "")], "needs the attribute 'T'"),
         ([("y", "Neg", ["x"], 'attr { key: "T" value { i: 1 } }')], "expected a type.*node 'y'"),
+        ([("y", "Neg", ["x"], _T.replace("FLOAT", "HALF"))], "input 0 of Neg must be f16"),
+        ([("y", "AddN", ["x"], _T + 'attr { key: "N" value { i: 2147483647 } }')], "'N' must be"),
         ([("y", "MyOp", ["x"], "")], r"MyOp \(at node 'y'\)"),
         ([("y", "Neg", ["x"], _T)] * 2, "same name"),
         ([("y", "Neg", ["z"], _T), ("z", "Placeholder", [], _FLOAT)], "not among the inputs"),
