@@ -28,6 +28,9 @@ LATENESS = 0.15
 # Above this, sizes and numbers of pieces are tried by doubling, which keeps huge ops quick to plan.
 EVERY_CUT_UP_TO = 64
 
+# Likewise. Beside a tile of twice this size, the code for a remainder hardly matters.
+MAX_DIVISORS_TRIED = 1 << 16
+
 
 def threads_for(ops: Sequence[linalg.Structured], target: Target) -> int:
     work = sum(
@@ -58,7 +61,8 @@ def even_tasks(op: linalg.Structured, granules: dict[int, int], threads: int) ->
 
 def near_divisor(count: int, most: int) -> int:
     """Equal tiles need no remainder code, which is worth halving their size for."""
-    return next((size for size in range(most, most // 2, -1) if count % size == 0), most)
+    sizes = range(most, most // 2, -1)[:MAX_DIVISORS_TRIED]
+    return next((size for size in sizes if count % size == 0), most)
 
 
 def even_sizes(count: int) -> list[int]:

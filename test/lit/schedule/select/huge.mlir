@@ -7,3 +7,11 @@ func.func @main(%x: !matrix, %y: !matrix) -> !matrix {
   %0 = linalg.matmul ins(%x, %x : !matrix, !matrix) outs(%y : !matrix) -> !matrix
   return %0 : !matrix
 }
+
+// Nor does that for a divisor of a large prime.
+// CHECK: irkit.schedule = {{.*}}kind = "parallel"
+!vector = tensor<2305843009213693951xi8>
+func.func @sum(%x: !vector) -> !vector {
+  %0 = linalg.add ins(%x, %x : !vector, !vector) outs(%x : !vector) -> !vector
+  return %0 : !vector
+}
