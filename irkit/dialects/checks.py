@@ -53,6 +53,12 @@ def check_same_element(op: Op, first: Value, second: Value) -> None:
         raise op.error(f"expects {first.type} and {second.type} to have the same element type")
 
 
+def check_same_size(op: Op, first: Value, second: Value) -> None:
+    types = first.type, second.type
+    if len({type.size for type in types if isinstance(type, ShapedType) and type.is_static}) > 1:
+        raise op.error(f"expects {first.type} and {second.type} to have as many elements")
+
+
 def check_holes(op: Op, what: str, static: Sequence[int], dynamic: Sequence[Value]) -> None:
     """Check that there is a value for each DYNAMIC in a list."""
     if static.count(DYNAMIC) != len(dynamic):

@@ -10,6 +10,7 @@ from irkit.dialects.checks import (
     check_holes,
     check_indices,
     check_same_element,
+    check_same_size,
     check_shape,
     check_types,
     may_have_same_shape,
@@ -381,6 +382,7 @@ class DynamicReshape(Op):
     def verify(self) -> None:
         check_same_element(self, self.source, self.result)
         check_shape(self, self.shape, [getattr(self.result.type, "rank", DYNAMIC)])
+        check_same_size(self, self.source, self.result)
 
 
 @dialect.op("rank", traits=(Trait.PURE,))

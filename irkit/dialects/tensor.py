@@ -14,6 +14,7 @@ from irkit.dialects.checks import (
     check_indices,
     check_parent,
     check_same_element,
+    check_same_size,
     check_shape,
     may_have_same_shape,
 )
@@ -128,6 +129,7 @@ class DynamicReshape(Op):
     def verify(self) -> None:
         check_same_element(self, self.source, self.result)
         check_shape(self, self.shape, [getattr(self.result.type, "rank", DYNAMIC)])
+        check_same_size(self, self.source, self.result)
 
 
 @dialect.op("bitcast", traits=(Trait.PURE,))

@@ -51,5 +51,8 @@ AnyTensor = instance_of("a tensor", types.TensorType, types.UnrankedTensorType)
 RankedTensor = instance_of("a ranked tensor", types.TensorType)
 MemRef = instance_of("a memref", types.MemRefType)
 AnyMemRef = instance_of("a memref", types.MemRefType, types.UnrankedMemRefType)
-Complex = instance_of("complex", types.ComplexType)
+Complex = Constraint(
+    "complex, with floating-point parts",
+    lambda type: isinstance(type, types.ComplexType) and isinstance(type.element, types.FloatType),
+)
 Vector = instance_of("a vector", types.VectorType)

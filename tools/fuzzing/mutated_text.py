@@ -108,8 +108,10 @@ def _valid_mutant(trial: Trial, sample: Sample) -> Op | None:
 
 
 def _has_defined_results(module: Op) -> bool:
-    """A mutant of parallel code may have a race, and a huge one takes too long to interpret."""
-    return not re.search(r"loop\.(parallel|forall)|gpu\.|\b1000(\b|x)|2147483648", print_op(module))
+    """Not if it may have a race, or sums of halves, or take too long to interpret."""
+    return not re.search(
+        r"loop\.(parallel|forall)|gpu\.|f16|\b1000(\b|x)|2147483648", print_op(module)
+    )
 
 
 def check(trial: Trial) -> str:

@@ -28,6 +28,7 @@ from irkit.ir import (
 )
 from irkit.ir.affine import ceildiv
 from irkit.ir.constraints import Index, MemRef, RankedTensor
+from irkit.ir.types import FloatType
 
 _TILING_FORMAT = (
     "(`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos "
@@ -54,6 +55,9 @@ class Softmax(Op):
         return Effect.NONE if self.results else Effect.WRITE
 
     def verify(self) -> None:
+        if not isinstance(self.input.shaped_type.element, FloatType):
+            raise self.error(f"needs floating-point elements, but got {self.input.type}")
+        check_same_element(self, self.input, self.output)
         check_shape(self, self.output, self.input.shape)
         check_axes(self, [self.dimension], len(self.input.shape))
         check_types(self, "results", self.results, tensor_types([self.output]))

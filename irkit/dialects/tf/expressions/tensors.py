@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -130,6 +131,9 @@ class Tensor:
     def reshape(self, shape: Sizes) -> Tensor:
         if len(shape) == self.rank and all(map(equal, shape, self.shape)):
             value = self.value
+        elif isinstance(surplus := math.prod(self.shape) - math.prod(shape), int) and surplus:
+            given, wanted = shape_text(self.shape), shape_text(shape)
+            raise Invalid(f"needs an operand that fits shape {wanted}, but got one of {given}")
         elif 0 in shape or 0 in self.shape:
             return self.b.empty(shape, self.element)
         else:

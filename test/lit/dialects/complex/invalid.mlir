@@ -29,3 +29,11 @@ func.func @f(%x: f32) {
   %0 = complex.bitcast %x : f32 to complex<f32>
   return
 }
+
+// -----
+
+func.func @f(%z: complex<i8>) {
+  // expected-error @+1 {{with floating-point parts}}
+  %0 = complex.neg %z : complex<i8>
+  return
+}

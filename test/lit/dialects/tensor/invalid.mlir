@@ -96,3 +96,11 @@ func.func @f(%x: f32) {
   %0 = tensor.from_elements %x : tensor<2xf32>
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<2x7xf32>, %shape: tensor<1xi32>) {
+  // expected-error @+1 {{to have as many elements}}
+  %0 = tensor.reshape %t(%shape) : (tensor<2x7xf32>, tensor<1xi32>) -> tensor<6xf32>
+  return
+}

@@ -55,3 +55,11 @@ func.func @fused(%x: !image) -> !image {
   %y = "tf._FusedDepthwiseConv2dNative"(%x, %x) {padding = "", strides = [1, 1, 1, 1]} : (!image, !image) -> !image
   return %y : !image
 }
+
+// -----
+
+func.func @range(%start: tensor<2xf32>, %step: tensor<f32>) -> tensor<?xf32> {
+  // expected-error @+1 {{'tf.Range' op needs}}
+  %y = "tf.Range"(%start, %step, %step) : (tensor<2xf32>, tensor<f32>, tensor<f32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
