@@ -15,7 +15,18 @@ def _composed(op: affine.MapApplication) -> list[Expr] | None:
         exprs = list(op.exprs)
     except ZeroDivisionError:
         return None
+    if any(map(_needs_symbols, exprs)):
+        return None
     return exprs if sum(map(_term_count, exprs)) <= MAX_COMPOSED_TERMS else None
+
+
+def _needs_symbols(expr: Expr) -> bool:
+    """Whether it multiplies or divides by a variable, which a map of dimensions cannot say."""
+    terms = () if isinstance(expr, int) else (term for term, _ in expr.terms)
+    return any(
+        isinstance(t, Nonlinear) and (not isinstance(t.rhs, int) or _needs_symbols(t.lhs))
+        for t in terms
+    )
 
 
 def _term_count(expr: Expr) -> int:

@@ -29,3 +29,12 @@ func.func @maximum_is_known(%i: index) -> index {
   %r = affine.max affine_map<(d0, d1) -> (d0, d1)>(%less, %i)
   return %r : index
 }
+
+// As a dimension, the divisor would make a map that does not parse.
+// CHECK-LABEL: func.func private @symbolic_divisor
+// CHECK: affine.apply #{{.*}}(%{{.*}})[%arg1]
+func.func private @symbolic_divisor(%i: index, %n: index) -> index {
+  %next = affine.apply affine_map<(i) -> (i + 1)>(%i)
+  %0 = affine.apply affine_map<(i)[n] -> (i mod n)>(%next)[%n]
+  return %0 : index
+}
