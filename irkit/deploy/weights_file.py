@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 
 from irkit.ir.elements import ElementsAttr
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size
 from irkit.passes.buffers.arena import aligned
 
 _MAGIC = b"IRKITWTS"
@@ -19,7 +19,7 @@ _UNCHECKED, _CHECKED = struct.Struct("<8sII"), struct.Struct("<Q32s8x")
 
 def offsets(arrays: Sequence[ElementsAttr]) -> list[int]:
     """Where each array begins, and last the size of the file."""
-    sizes = (aligned(each.type.size * byte_width(each.type.element)) for each in arrays)
+    sizes = (aligned(byte_size(each.type)) for each in arrays)
     return list(itertools.accumulate(sizes, initial=_UNCHECKED.size + _CHECKED.size))
 
 

@@ -283,11 +283,19 @@ def materialize_all(b: Builder, exprs: Iterable[Expr]) -> list[Value]:
 
 
 def minimum(b: Builder, *exprs: Expr) -> Expr:
+    return _extremum(b, Min, exprs)
+
+
+def maximum(b: Builder, *exprs: Expr) -> Expr:
+    return _extremum(b, Max, exprs)
+
+
+def _extremum(b: Builder, kind: type[Min | Max], exprs: Sequence[Expr]) -> Expr:
     numbers = [expr for expr in exprs if isinstance(expr, int)]
     if len(numbers) == len(exprs):
-        return min(numbers)
+        return min(numbers) if kind is Min else max(numbers)
     map, values = as_map(exprs)
-    return variable(b.value(Min, values, map=map))
+    return variable(b.value(kind, values, map=map))
 
 
 def static_part(exprs: Iterable[Expr]) -> tuple[int, ...]:

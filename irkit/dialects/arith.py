@@ -486,3 +486,8 @@ class Select(Op):
         condition, result = self.condition.type, self.result.type
         if condition is not i1 and condition is not with_element(result, i1):
             raise self.error(f"cannot choose between values of type {result} by {condition}")
+
+
+def index_cast(b: Builder, value: Value, type: Type) -> Value:
+    """An integer as an index or an index as an integer, unless it has that type already."""
+    return value if value.type is type else b.value(IndexCast, value, result=type)

@@ -38,6 +38,9 @@ dialect = Dialect("loop")
 
 _STRUCTURED = (Trait.RECURSIVE_EFFECTS, Trait.SINGLE_BLOCK)
 
+Range = tuple[Expr, Expr, Expr]
+"""A lower bound, an upper bound and a step."""
+
 
 class Loop(Op):
     """An op whose regions may run many times."""
@@ -49,7 +52,7 @@ class CountedLoop(Loop):
     body = Body()
 
     @property
-    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+    def ranges(self) -> list[Range]:
         """The lower bound, upper bound and step of each induction variable."""
         raise NotImplementedError
 
@@ -80,7 +83,7 @@ class For(CountedLoop):
     )
 
     @property
-    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+    def ranges(self) -> list[Range]:
         return [(affine.expr_of(self.lower), affine.expr_of(self.upper), affine.expr_of(self.step))]
 
     def verify(self) -> None:
@@ -106,7 +109,7 @@ class Parallel(CountedLoop):
     )
 
     @property
-    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+    def ranges(self) -> list[Range]:
         bounds = (map(affine.expr_of, group) for group in (self.lower, self.upper, self.step))
         return list(zip(*bounds, strict=True))
 
@@ -139,7 +142,7 @@ class Forall(CountedLoop):
     )
 
     @property
-    def ranges(self) -> list[tuple[Expr, Expr, Expr]]:
+    def ranges(self) -> list[Range]:
         lower = affine.mixed(self.static_lower, self.lower)
         upper = affine.mixed(self.static_upper, self.upper)
         return list(zip(lower, upper, affine.mixed(self.static_step, self.step), strict=True))
@@ -306,7 +309,7 @@ class Yield(Op):
 
 def for_(
     b: Builder,
-    bounds: tuple[Expr, Expr, Expr],
+    bounds: Range,
     inits: Sequence[Value],
     body: Callable[[Builder, Expr, Sequence[Value]], Sequence[Value]],
 ) -> Sequence[Value]:
@@ -332,8 +335,14 @@ def when(b: Builder, condition: Value | None) -> Builder:
     return Builder.before(b.inside(block).op(Yield))
 
 
+def if_(b: Builder, condition: Value, then: Block, otherwise: Block) -> Sequence[Value]:
+    """Branch to one of two blocks, which already end in their `loop.yield`."""
+    types = [value.type for value in then.terminator.operands]
+    return b.op(If, condition, then_region=then, else_region=otherwise, outputs=types).outputs
+
+
 def parallel(
-    b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]], mapping: Attribute | None = None
+    b: Builder, ranges: Sequence[Range], mapping: Attribute | None = None
 ) -> tuple[Builder, list[Value]]:
     """Start a `loop.parallel`; returns a builder for its body, and its induction variables."""
     block = Block([index] * len(ranges))
@@ -344,7 +353,7 @@ def parallel(
     return Builder.before(b.inside(block).op(Reduce)), block.arguments
 
 
-def forall(b: Builder, ranges: Sequence[tuple[Expr, Expr, Expr]], inits: Sequence[Value]) -> Forall:
+def forall(b: Builder, ranges: Sequence[Range], inits: Sequence[Value]) -> Forall:
     """A `loop.forall` whose body has only its terminator so far."""
     types = [init.type for init in inits]
     block = Block([index] * len(ranges) + types)

@@ -208,6 +208,11 @@ def byte_width(element: Type) -> int:
     raise ValueError(f"{element} has no size in memory")
 
 
+def byte_size(type: ShapedType) -> int:
+    """Of all the elements of an array whose shape is static."""
+    return type.size * byte_width(type.element)
+
+
 index = IndexType()
 i1, i8, i16, i32, i64 = (IntegerType(width) for width in (1, 8, 16, 32, 64))
 f16, f32, f64 = (FloatType(f"f{width}", width) for width in (16, 32, 64))

@@ -12,7 +12,7 @@ from irkit.ir import Trait
 from irkit.ir.affine import ceildiv, variable
 from irkit.ir.elements import dtype_of
 from irkit.ir.types import i8, i32, index
-from irkit.passes.gpu.intervals import Interval, Intervals
+from irkit.passes.gpu.analyses.intervals import Interval, Intervals
 
 BOUNDS = [(-128, -126), (-4, 3), (0, 5), (1, 3), (6, 9), (125, 127)]
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from irkit.dialects import arith, conventions, func, memref, views
 from irkit.dialects.gpu import host
 from irkit.ir import Block, MemRefType, Value
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size
 
 _ALL_BYTES = range(2**63)
 
@@ -40,7 +40,7 @@ def _bytes_of(view: memref.View) -> range:
     start, type = arith.constant_value(view.byte_shift), view.result.shaped_type
     if start is None or not type.is_static:
         return _ALL_BYTES
-    return range(int(start), int(start) + type.size * byte_width(type.element))
+    return range(int(start), int(start) + byte_size(type))
 
 
 def _may_overlap(

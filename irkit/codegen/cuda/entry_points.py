@@ -11,7 +11,7 @@ from irkit.codegen.signature import Parameter, Signature
 from irkit.dialects import conventions, func
 from irkit.ir import MemRefType, Type
 from irkit.ir.elements import ElementsAttr
-from irkit.ir.types import byte_width, element_of
+from irkit.ir.types import byte_size, byte_width, element_of
 
 _DESCRIPTORS = "const irkit_tensor *inputs, irkit_tensor *outputs, irkit_context *context"
 
@@ -66,7 +66,7 @@ def emit_program(unit: CudaUnit, arena_bytes: int) -> str:
     """What a context sets up on the device before its first call."""
     weights = [
         f"{{{unit.names[name] if unit.embeds_weights else 'NULL'}, {unit.weight_offsets[name]}, "
-        f"{contents.type.size * byte_width(contents.type.element)}}}"
+        f"{byte_size(contents.type)}}}"
         for name, contents in unit.weights.items()
     ]
     checks = ["{IRKIT_OK, NULL, NULL}"] * unit.kernels_can_fail + [

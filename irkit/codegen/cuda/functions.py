@@ -18,7 +18,7 @@ from irkit.dialects import conventions, func, memref
 from irkit.dialects.gpu import kernels
 from irkit.ir import Value
 from irkit.ir.attributes import from_attribute
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES
 
 _FAILURE = "u32 *failure"
@@ -83,7 +83,7 @@ def _declare_attributions(w: DeviceWriter, function: kernels.Func) -> None:
     shared = [memref.type_of(each) for each in buffers[: function.workgroup_attributions]]
     if not all(type.is_static and not type.layout for type in map(memref.type_of, buffers)):
         raise UnsupportedError("its workgroup and private buffers must be dense and of static size")
-    if (size := sum(t.size * byte_width(t.element) for t in shared)) > MAX_STATIC_SHARED_BYTES:
+    if (size := sum(byte_size(t) for t in shared)) > MAX_STATIC_SHARED_BYTES:
         limit = f"more than {MAX_STATIC_SHARED_BYTES} need 'gpu.dynamic_shared_memory'"
         raise UnsupportedError(f"its workgroup buffers take {size} bytes, and {limit}")
     for value, type in zip(buffers, shared, strict=False):

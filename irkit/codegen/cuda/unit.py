@@ -12,7 +12,7 @@ from irkit.dialects import conventions, func, memref
 from irkit.dialects.gpu import host, kernels
 from irkit.ir import Op
 from irkit.ir.symbols import symbols_of
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size
 
 # As cudaMalloc aligns, so that a warp's access to a weight touches the fewest cache lines.
 _WEIGHT_ALIGNMENT = 256
@@ -67,7 +67,7 @@ class CudaUnit(Unit):
         self.weight_bytes = 0
         for name, contents in self.weights.items():
             self.weight_offsets[name] = self.weight_bytes
-            size = contents.type.size * byte_width(contents.type.element)
+            size = byte_size(contents.type)
             self.weight_bytes += size + -size % _WEIGHT_ALIGNMENT
 
     def _find_device_functions(self, module: Op) -> None:

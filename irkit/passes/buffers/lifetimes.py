@@ -3,14 +3,13 @@
 from irkit.dialects import conventions, loop, memref
 from irkit.dialects.views import View
 from irkit.ir import Builder, MemRefType, Op, Trait, Value
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size
 from irkit.passes.buffers.arena import ALIGNMENT, Need, place
 from irkit.passes.buffers.timeline import Timeline
 
 
 def bytes_of(allocation: memref.Allocation) -> int:
-    type = allocation.result.shaped_type
-    return type.size * byte_width(type.element)
+    return byte_size(allocation.result.shaped_type)
 
 
 def users_of(buffer: Value) -> list[Op]:

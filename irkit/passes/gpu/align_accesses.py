@@ -23,7 +23,7 @@ from irkit.passes.gpu.target import ACCESS_BYTES
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
 
-MIN_ACCESS_BYTES = 4
+MIN_ACCESS_BYTES = 4  # one register
 
 
 def _divisor(expr: Expr) -> int:

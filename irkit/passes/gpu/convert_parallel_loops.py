@@ -11,7 +11,7 @@ becomes
 
 so that neighbouring threads touch neighbouring elements. If the number of iterations is not known,
 or too large for a grid, each thread loops over its share. A nest with a `mapping` is laid out as
-that says: see `mapped_nests`. Other parallel loops inside a launch become sequential.
+that says: see `nests/mapped.py`. Other parallel loops inside a launch become sequential.
 """
 
 from collections.abc import Sequence
@@ -23,10 +23,10 @@ from irkit.dialects.shapes import product
 from irkit.ir import Builder, Expr, Op, Type, Value, remark
 from irkit.ir.affine import ceildiv, variable
 from irkit.ir.types import i32, index
-from irkit.passes.gpu import mapped_nests
-from irkit.passes.gpu.grids import clamped, deal_out, trips
+from irkit.passes.gpu.analyses.placement import is_in_kernel
+from irkit.passes.gpu.nests import mapped
+from irkit.passes.gpu.nests.grids import clamped, deal_out, trips
 from irkit.passes.gpu.place_temporaries import scratch_bytes
-from irkit.passes.gpu.placement import is_in_kernel
 from irkit.passes.gpu.serialize_loops import serialize
 from irkit.passes.gpu.target import MAX_GRID, WARP, gpu_of
 from irkit.rewrite import Pass, register_pass
@@ -102,13 +102,13 @@ def _flatten(op: loop.CountedLoop) -> None:
 def _convert(op: loop.CountedLoop) -> None:
     if not any(map(processors_of, op.walk(loop.CountedLoop))):
         _flatten(op)
-    elif reason := mapped_nests.why_not_followed(op):
+    elif reason := mapped.why_not_followed(op):
         remark(f"the mapping is not followed: {reason}", op.location)
         for inner in op.walk(loop.CountedLoop):
             inner.attributes.pop(gpu.mapping.MAPPING, None)
         _flatten(op)
     else:
-        mapped_nests.launch_around(op)
+        mapped.launch_around(op)
 
 
 def _parallel_loops(root: Op) -> list[loop.CountedLoop]:
@@ -130,7 +130,7 @@ class ConvertParallelLoops(Pass):
             else:
                 _convert(op)
         for launch in root.walk(Launch):
-            mapped_nests.distribute_in(launch)
+            mapped.distribute_in(launch)
         for op in reversed(_parallel_loops(root)):
             if is_in_kernel(op) and not (isinstance(op, loop.Forall) and op.results):
                 serialize(op)

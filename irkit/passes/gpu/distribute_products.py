@@ -19,28 +19,32 @@ One barrier a step is enough, since no thread writes the stage that others are r
 """
 
 from irkit.dialects import affine, gpu, linalg, loop, memref
+from irkit.dialects.conditions import all_of, is_less
 from irkit.ir import Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import variable
-from irkit.ir.types import HALVES, byte_width, f32
-from irkit.passes.gpu.products.cores import STAGES, Core, Tile
+from irkit.ir.types import HALVES, byte_size, f32
+from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.register_tiles import RegisterTiles
 from irkit.passes.gpu.products.staging import Side, Staging
 from irkit.passes.gpu.products.structure import Matrices, as_matrices
 from irkit.passes.gpu.products.tensor_cores import TensorCoreTiles
 from irkit.passes.gpu.schedules.attribute import Product, TensorCores, gpu_schedule_of
-from irkit.passes.gpu.schedules.axes import Axis, all_of, is_less
 from irkit.passes.gpu.schedules.chains import Chain, why_not_chained
-from irkit.passes.gpu.schedules.rows import Lanes, Row
-from irkit.passes.gpu.schedules.unrolled import Values, unrolled
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES, gpu_of
+from irkit.passes.gpu.threads.axes import Axis
+from irkit.passes.gpu.threads.rows import Lanes, Row
+from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.extents import extents_of
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 from irkit.rewrite import Pass, register_pass
 
 
 class _Kernel:
+    """The launch for one product. `self.b` builds what each of its threads runs."""
+
     def __init__(self, chain: Chain, matrices: Matrices, schedule: Product) -> None:
-        self.chain, op, b = chain, matrices.op, chain.builder()
+        self.chain = chain
+        op, b = matrices.op, chain.builder()
         kind = TensorCoreTiles if isinstance(schedule, TensorCores) else RegisterTiles
         self.core: Core = kind(schedule, matrices.total_type)
         extents = extents_of(b, op)
@@ -48,6 +52,7 @@ class _Kernel:
             Axis.of(b, loops, extents)
             for loops in (matrices.batch, matrices.rows, matrices.columns, matrices.depth)
         )
+
         height, width, self.step = schedule.tile
         grid = Axis.of(b, range(3), [batch.size, rows.steps(height), columns.steps(width)])
         self.launch, self.b = gpu.launch(b, [grid.size], [schedule.threads])
@@ -56,12 +61,14 @@ class _Kernel:
         self.batch = batch.point(block[0])
         self.rows = Side(rows, block[1] * height, height)
         self.columns = Side(columns, block[2] * width, width)
+
         self.tiles: list[Tile] = []
         for position, side in ((matrices.left, self.rows), (matrices.right, self.columns)):
             operand = Staging(op, position, side, self.depth, schedule)
-            self.tiles += [(operand, self.launch.add_shared_buffer(self.core.buffer_type(operand)))]
-        types = [buffer.shaped_type for _, buffer in self.tiles]
-        if (size := sum(t.size * byte_width(t.element) for t in types)) > MAX_STATIC_SHARED_BYTES:
+            buffer = self.launch.add_shared_buffer(self.core.buffer_type(operand))
+            self.tiles.append(Tile(operand, buffer))
+        size = sum(byte_size(tile.buffer.shaped_type) for tile in self.tiles)
+        if size > MAX_STATIC_SHARED_BYTES:
             raise op.error(f"has a tile that needs {size} bytes, more than shared memory has")
 
     def build(self) -> None:
@@ -88,8 +95,8 @@ class _Kernel:
 
     def _store(self, b: Builder, stage: Expr, loaded: list[list[Value]]) -> None:
         for tile, values in zip(self.tiles, loaded, strict=True):
-            for place, value in zip(tile[0].places(self.thread), values, strict=True):
-                self.core.store(b, tile, (stage, *place), value)
+            for place, value in zip(tile.operand.places(self.thread), values, strict=True):
+                self.core.store(b, tile, Place(stage, *place), value)
         b.op(gpu.device.Barrier)
 
     def _finish(self, results: Values) -> None:

@@ -19,14 +19,15 @@ norm is one launch. What they pass to each other stays in registers unless the r
 from collections.abc import Callable, Sequence
 
 from irkit.dialects import constants, gpu, linalg, loop, memref
+from irkit.dialects.conditions import all_of, is_less
 from irkit.ir import Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import variable
 from irkit.passes.gpu.schedules.attribute import Columns, Rows, Teams, gpu_schedule_of
-from irkit.passes.gpu.schedules.axes import Axis, Point, all_of, is_less
 from irkit.passes.gpu.schedules.chains import Chain, Member, is_reorderable, why_not_chained
-from irkit.passes.gpu.schedules.rows import Lanes, Row, Slot
-from irkit.passes.gpu.schedules.teams import combine_columns, combine_row
-from irkit.passes.gpu.schedules.unrolled import Values, guarded, unrolled
+from irkit.passes.gpu.threads.axes import Axis, Point
+from irkit.passes.gpu.threads.rows import Lanes, Row, Slot
+from irkit.passes.gpu.threads.teams import combine_columns, combine_row
+from irkit.passes.gpu.threads.unrolled import Values, guarded, unrolled
 from irkit.passes.linalg.extents import extents_of
 from irkit.passes.linalg.lanes import LaneBuilder
 from irkit.rewrite import Pass, register_pass
@@ -38,8 +39,11 @@ Visit = Callable[[Builder, Point, Slot, Values], Values]
 
 
 class _Kernel:
+    """The launch for one chain. `self.b` builds what each of its threads runs."""
+
     def __init__(self, chain: Chain, schedule: Teams) -> None:
-        self.chain, self.schedule, b = chain, schedule, chain.builder()
+        self.chain, self.schedule = chain, schedule
+        b = chain.builder()
         extents = extents_of(b, chain.reduction)
         self.rows, self.terms = (Axis.of(b, loops, extents) for loops in (chain.rows, chain.terms))
         along_rows = isinstance(schedule, Rows)
@@ -66,8 +70,9 @@ class _Kernel:
     @property
     def _unrolled_steps(self) -> int | None:
         steps = self.terms.steps(self._stride)
-        is_few = isinstance(steps, int) and steps * self.lanes.count <= MAX_OWN_ELEMENTS
-        return steps if is_few and isinstance(steps, int) else None
+        if isinstance(steps, int) and steps * self.lanes.count <= MAX_OWN_ELEMENTS:
+            return steps
+        return None
 
     def _own_arrays(self) -> dict[Value, Value]:
         if not (steps := self._unrolled_steps):
@@ -108,9 +113,8 @@ class _Kernel:
             results = self._sweep([held[output] for output in op.outputs], visit)
             held.update(zip(op.outputs, results, strict=True))
             return
-        combiners = [
-            r.combiner for i in range(len(op.outputs)) if (r := linalg.find_reduction(op, i))
-        ]
+        reductions = (linalg.find_reduction(op, output) for output in range(len(op.outputs)))
+        combiners = [reduction.combiner for reduction in reductions if reduction]
         own = self._sweep(list(map(self._neutral, combiners, op.outputs)), visit)
         self.row.add_totals(self.b, op, list(map(self._across_team, combiners, own)))
 

@@ -19,14 +19,15 @@ the index arithmetic around those ops alike, so every barrier is reached by all 
 """
 
 from irkit.dialects import affine, gpu, linalg, loop, memref
+from irkit.dialects.conditions import all_of, is_less
 from irkit.ir import Builder, CompileError, Effect, Expr, Op, Value, remark
 from irkit.ir.affine import variable
-from irkit.ir.types import byte_width
-from irkit.passes.gpu.grids import trips
-from irkit.passes.gpu.schedules.axes import Axis, all_of, is_less
+from irkit.ir.types import byte_size
+from irkit.passes.gpu.nests.grids import trips
 from irkit.passes.gpu.schedules.chains import why_not_chained
-from irkit.passes.gpu.schedules.unrolled import Values, unrolled
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES, MAX_THREADS
+from irkit.passes.gpu.threads.axes import Axis
+from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.convert_to_loops import loops_from
 from irkit.passes.linalg.extents import extents_of, upper_bound
 from irkit.rewrite import Pass, register_pass
@@ -44,7 +45,7 @@ def _why_not(op: loop.Parallel) -> str | None:
         return "it has reductions"
     if not all(buffer.shaped_type.is_static for buffer in shared):
         return "a shared buffer has a dynamic size"
-    size = sum(each.shaped_type.size * byte_width(each.shaped_type.element) for each in shared)
+    size = sum(byte_size(each.shaped_type) for each in shared)
     if size > MAX_STATIC_SHARED_BYTES:
         return f"it needs {size} bytes of shared memory"
     pending = op.body.block.without_terminator()

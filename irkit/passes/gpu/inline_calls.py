@@ -16,13 +16,13 @@ from irkit.dialects.builtin import Module
 from irkit.ir import Builder, Effect, Op, remark
 from irkit.ir.symbols import symbols_of
 from irkit.passes.general.symbol_dce import unreachable_symbols
-from irkit.passes.gpu.placement import (
+from irkit.passes.gpu.analyses.placement import (
     is_buffer,
     is_in_kernel,
     is_in_parallel,
-    is_small,
     touches_memory,
 )
+from irkit.passes.gpu.analyses.work import is_small
 from irkit.rewrite import Pass, count, register_pass
 
 

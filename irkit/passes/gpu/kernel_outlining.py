@@ -83,11 +83,13 @@ def _known(sizes: Sequence[Value]) -> tuple[int, ...] | None:
 def _ask_for(b: Builder, launch: Launch, argument: Value) -> Value:
     """The value of a region argument. Along an axis of size 1, every place is 0."""
     kind, axis = divmod(argument.index, 3)
-    size = arith.constant_value(launch.sizes[argument.index % 6]) if kind < 4 else None
-    is_count = kind >= 2
+    query = _QUERIES[kind]
+    is_of_cluster = query in (device.ClusterId, device.ClusterDim)
+    size = None if is_of_cluster else arith.constant_value(launch.sizes[argument.index % 6])
+    is_count = query in (device.GridDim, device.BlockDim)
     if size is not None and (is_count or size == 1):
         return affine.materialize(b, int(size) if is_count else 0)
-    return b.value(_QUERIES[kind], axis="xyz"[axis])
+    return b.value(query, axis="xyz"[axis])
 
 
 def _kernel_of(launch: Launch, name: str) -> tuple[kernels.Func, list[Value]]:

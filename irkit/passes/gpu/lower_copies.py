@@ -15,7 +15,8 @@ from irkit.dialects.gpu import host
 from irkit.ir import DYNAMIC, AffineMap, Block, Builder, MemRefType, Op, Value, remark
 from irkit.ir.attributes import StridedLayout, UnitAttr
 from irkit.ir.symbols import symbols_of, unique_name
-from irkit.passes.gpu.placement import is_in_parallel, is_small
+from irkit.passes.gpu.analyses.placement import is_in_parallel
+from irkit.passes.gpu.analyses.work import is_small
 from irkit.rewrite import Pass, register_pass
 
 

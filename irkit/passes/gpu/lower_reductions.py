@@ -122,9 +122,8 @@ def lower_all_reduce(op: device.AllReduce, b: Rewriter) -> Value:
     slots = warps if isinstance(warps, int) else MAX_THREADS // WARP
     totals = block.shared_buffer(op, slots, total.type)
     lane, zero, warp = affine.materialize_all(b, [block.thread % WARP, 0, block.thread // WARP])
-    loop.when(b, b.value(arith.CmpI, lane, zero, predicate="eq")).op(
-        memref.Store, total, totals, [warp]
-    )
+    first_lane = loop.when(b, b.value(arith.CmpI, lane, zero, predicate="eq"))
+    first_lane.op(memref.Store, total, totals, [warp])
     barrier = b.op(device.Barrier)
     total = _across_warps(block, totals, warps, combine)
     if _may_be_overtaken(op, barrier):

@@ -14,7 +14,8 @@ from typing import Literal
 from irkit.dialects import loop
 from irkit.dialects.gpu.mapping import BLOCKS, SEQUENTIAL, THREADS, processors_of, set_processors
 from irkit.ir import Op, remark
-from irkit.passes.gpu.placement import is_in_parallel, trips_of
+from irkit.passes.gpu.analyses.placement import is_in_parallel
+from irkit.passes.gpu.analyses.work import trips_of
 from irkit.rewrite import Pass, register_pass
 
 

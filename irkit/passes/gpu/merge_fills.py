@@ -17,10 +17,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from irkit.dialects import affine, linalg, loop, memref
+from irkit.dialects.conditions import all_of, is_less
 from irkit.ir import Block, Builder, Effect, Op
 from irkit.ir.affine import variable
-from irkit.passes.gpu.schedules.axes import Axis, all_of, is_less
-from irkit.passes.gpu.select_schedule import is_open
+from irkit.passes.gpu.schedules.choices import is_open
+from irkit.passes.gpu.threads.axes import Axis
 from irkit.rewrite import Pass, register_pass
 
 # A larger fill takes longer than a launch, and is better written in vectors.

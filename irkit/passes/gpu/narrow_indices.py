@@ -24,7 +24,7 @@ from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import Nonlinear, variable
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.types import element_of, i32, index
-from irkit.passes.gpu.intervals import Interval, Intervals, exprs_of, union
+from irkit.passes.gpu.analyses.intervals import Interval, Intervals, exprs_of, union
 from irkit.passes.gpu.target import MAX_GRID, MAX_THREADS, WARP
 from irkit.rewrite import Pass, register_pass
 

@@ -21,9 +21,14 @@ from irkit.dialects.gpu.host import Launch, Memcpy
 from irkit.dialects.views import Slice
 from irkit.ir import Block, Builder, Effect, MemRefType, Op, Trait, Value, VectorType, remark
 from irkit.ir.location import fused
+from irkit.passes.gpu.analyses.placement import (
+    fit_as_parameters,
+    is_buffer,
+    is_host_buffer,
+    is_in_kernel,
+)
+from irkit.passes.gpu.analyses.sides import Sides
 from irkit.passes.gpu.place_temporaries import place_temporaries
-from irkit.passes.gpu.placement import fit_as_parameters, is_buffer, is_host_buffer, is_in_kernel
-from irkit.passes.gpu.sides import Sides
 from irkit.rewrite import Pass, count, register_pass
 from irkit.rewrite.drivers import erase_dead
 

@@ -5,22 +5,18 @@
     }                                              }
 
 This gives a thread to each row of a sort and to each line of a scan. A loop from inside the nest
-is moved outwards, as `spines` describes, and `scatters` deals with positions that come from data.
+is moved outwards, as `nests/spines.py` describes. `nests/scatters.py` deals with positions that
+come from data.
 """
 
 import math
 
 from irkit.dialects import loop
 from irkit.ir import Op, remark
-from irkit.passes.gpu.placement import (
-    STEPS_PER_LAUNCH,
-    is_in_parallel,
-    steps_of,
-    trips_of,
-    why_host_only,
-)
-from irkit.passes.gpu.scatters import parallelize_scatter
-from irkit.passes.gpu.spines import Spine, loop_of, trips
+from irkit.passes.gpu.analyses.placement import is_in_parallel, why_host_only
+from irkit.passes.gpu.analyses.work import STEPS_PER_LAUNCH, steps_of, trips_of
+from irkit.passes.gpu.nests.scatters import parallelize_scatter
+from irkit.passes.gpu.nests.spines import Spine, loop_of, trips_along
 from irkit.rewrite import Pass, count, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -49,7 +45,7 @@ def _parallelize(root: loop.CountedLoop) -> str | None:
     if reason := why_host_only(root):
         return reason
     chosen = spine.independent_counters()
-    threads = math.prod(map(trips, chosen))
+    threads = math.prod(map(trips_along, chosen))
     if isinstance(root, loop.Parallel) and len(chosen) == len(root.ranges):
         return None
     wants_more = len(chosen) < len(spine.counters) and threads < ENOUGH_THREADS

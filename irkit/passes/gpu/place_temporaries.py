@@ -17,7 +17,7 @@ from irkit.ir.affine import ceildiv, variable
 from irkit.ir.types import byte_width, i8
 from irkit.passes.buffers.lifetimes import bytes_of, is_movable, replace_allocation
 from irkit.passes.buffers.thread_scratch import view_for
-from irkit.passes.gpu.placement import has_one_size, hoist
+from irkit.passes.gpu.analyses.invariants import has_one_size, hoist
 from irkit.passes.gpu.target import ACCESS_BYTES
 from irkit.rewrite import Pass, register_pass
 
@@ -28,9 +28,8 @@ MAX_PRIVATE_BYTES = 1024
 def _split(op: Op) -> tuple[list[memref.Allocation], list[memref.Allocation]]:
     """The buffers in `op` that can be private to a thread, and the others."""
     allocations, private, room = op.walk(memref.Allocation), [], MAX_PRIVATE_BYTES
-    for allocation in sorted(
-        (each for each in allocations if not each.dynamic_sizes), key=bytes_of
-    ):
+    static = (each for each in allocations if not each.dynamic_sizes)
+    for allocation in sorted(static, key=bytes_of):
         if bytes_of(allocation) <= room:
             room -= bytes_of(allocation)
             private.append(allocation)

@@ -13,18 +13,18 @@ that a plain mapping serves as well. Schedules that are already there are kept.
 
 import math
 
-from irkit.dialects import gpu, linalg, loop
+from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, Op, remark
 from irkit.ir.affine import as_dim
-from irkit.passes.gpu.schedules.attribute import GPU_SCHEDULE, Rows, SharedTile, gpu_schedule_of
+from irkit.passes.gpu.schedules.attribute import Rows, SharedTile, gpu_schedule_of
 from irkit.passes.gpu.schedules.chains import Chain, why_not_chained
-from irkit.passes.gpu.schedules.choices import choose, lanes_along
+from irkit.passes.gpu.schedules.choices import choose, is_open, lanes_along
 from irkit.passes.gpu.target import WARP, gpu_of
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule import vectors
-from irkit.passes.schedule.attribute import PARALLEL, REGISTER, SCHEDULE, Level, Schedule
+from irkit.passes.schedule.attribute import PARALLEL, REGISTER, Level, Schedule
 from irkit.rewrite import Pass, register_pass
 
 # A square of this side is 8 KB of float64 in shared memory. A few such inputs fit a block.
@@ -64,14 +64,6 @@ def _schedule_vectors(op: linalg.Structured, last: int) -> None:
     if op.extents[last] == DYNAMIC or op.extents[last] % lanes:
         levels.append(Level(REGISTER, sizes))
     Schedule(tuple(levels), lanes=lanes, lane_loop=last).attach(op)
-
-
-def is_open(op: linalg.Structured) -> bool:
-    """Whether `op` runs on the host so far, and nobody has said how it is to be divided."""
-    threaded = loop.Parallel, loop.Forall, gpu.host.Launch, gpu.kernels.Func
-    if SCHEDULE in op.attributes or GPU_SCHEDULE in op.attributes:
-        return False
-    return not any(isinstance(outer, threaded) for outer in op.ancestors())
 
 
 @register_pass("gpu-select-schedule")

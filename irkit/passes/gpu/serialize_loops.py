@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from irkit.dialects import loop
 from irkit.dialects.gpu.mapping import processors_of
 from irkit.ir import Builder, Op, Value, remark
-from irkit.passes.gpu.placement import is_in_parallel, is_small, why_host_only
+from irkit.passes.gpu.analyses.placement import is_in_parallel, why_host_only
+from irkit.passes.gpu.analyses.work import is_small
 from irkit.passes.loop.convert_parallel_loops import serialize_reductions
 from irkit.passes.loop.nests import nest
 from irkit.rewrite import Pass, Rewriter, register_pass

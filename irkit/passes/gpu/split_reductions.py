@@ -8,11 +8,10 @@ are combined in a fixed order, without atomics, so every run gives the same resu
 
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, Op
-from irkit.passes.gpu.schedules.attribute import GPU_SCHEDULE, Product, Rows
+from irkit.passes.gpu.schedules.attribute import Product, Rows, is_scheduled
 from irkit.passes.gpu.schedules.choices import STREAMING_THREADS, choose
 from irkit.passes.gpu.target import Gpu, gpu_of
 from irkit.passes.linalg.split_reduction import split_reduction, why_not_splittable
-from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.tasks import near_divisor
 from irkit.rewrite import Pass, register_pass
 
@@ -29,13 +28,11 @@ def _parts_wanted(op: linalg.Structured, gpu: Gpu) -> int:
         return gpu.multiprocessors  # it may be of any size, and one block could take very long
     if choice.steps < MIN_STEPS_TO_SPLIT or choice.blocks >= gpu.multiprocessors:
         return 1
-    # The partial results of a product are many, so it only gets what it needs most.
-    each = (
-        2
-        if isinstance(choice.schedule, Product)
-        else 2 * STREAMING_THREADS // choice.schedule.threads
-    )
-    return min(gpu.multiprocessors * each // choice.blocks, choice.steps // MIN_STEPS_IN_PART)
+    blocks_each = 2 * STREAMING_THREADS // choice.schedule.threads
+    if isinstance(choice.schedule, Product):
+        blocks_each = 2  # its partial results are many, so it only gets what it needs most
+    to_fill_gpu = gpu.multiprocessors * blocks_each // choice.blocks
+    return min(to_fill_gpu, choice.steps // MIN_STEPS_IN_PART)
 
 
 def _split(op: linalg.Structured, gpu: Gpu) -> None:
@@ -61,6 +58,10 @@ class SplitReductionsForGpu(Pass):
     def run(self, root: Op) -> None:
         gpu = gpu_of(root)
         for op in root.walk(linalg.Structured):
-            is_scheduled = SCHEDULE in op.attributes or GPU_SCHEDULE in op.attributes
-            if op.reduction_loops and op.on_tensors and 0 not in op.extents and not is_scheduled:
+            if (
+                op.reduction_loops
+                and op.on_tensors
+                and 0 not in op.extents
+                and not is_scheduled(op)
+            ):
                 _split(op, gpu)

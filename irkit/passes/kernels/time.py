@@ -15,9 +15,9 @@ import math
 from irkit.dialects import arith, conventions, func, linalg, loop, tensor
 from irkit.dialects.builtin import Module
 from irkit.ir import DYNAMIC, Op, ShapedType, Value, remark
-from irkit.ir.affine import ceildiv
 from irkit.ir.attributes import to_attribute
-from irkit.ir.types import FloatType, byte_width
+from irkit.ir.types import FloatType, byte_size, byte_width
+from irkit.passes.loop.nests import trip_count
 from irkit.rewrite import Pass, register_pass
 
 _UNKNOWN = math.nan  # which spreads to every count that is made from it
@@ -32,13 +32,7 @@ def _iterations(op: Op) -> float:
     if isinstance(op, linalg.Structured):
         return _UNKNOWN if DYNAMIC in op.extents else math.prod(op.extents)
     if isinstance(op, loop.CountedLoop):
-        counts = (
-            max(ceildiv(upper - lower, step), 0)
-            if all(isinstance(bound, int) for bound in (lower, upper, step))
-            else _UNKNOWN
-            for lower, upper, step in op.ranges
-        )
-        return math.prod(counts)
+        return math.prod(_UNKNOWN if n is None else n for n in map(trip_count, op.ranges))
     return _UNKNOWN if isinstance(op, loop.Loop) else 1
 
 
@@ -52,7 +46,7 @@ def _is_arithmetic(op: Op) -> bool:
 def _size(value: Value) -> float:
     if not isinstance(value.type, ShapedType):
         return 0
-    return value.type.size * byte_width(value.type.element) if value.type.is_static else _UNKNOWN
+    return byte_size(value.type) if value.type.is_static else _UNKNOWN
 
 
 def _bytes_read(argument: Value) -> float:

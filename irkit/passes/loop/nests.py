@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from irkit.dialects import affine, arith, loop
+from irkit.dialects.loop import Range
 from irkit.ir import Builder, Expr, Op, Value
 from irkit.ir.affine import ceildiv, substitute, variable, variables
 from irkit.ir.attributes import to_attribute
@@ -13,9 +14,6 @@ from irkit.ir.types import index
 from irkit.rewrite import Pass
 
 LABEL = "irkit.label"
-
-Range: TypeAlias = tuple[Expr, Expr, Expr]
-"""A lower bound, an upper bound and a step."""
 
 Body: TypeAlias = Callable[[Builder, Sequence[Value], Sequence[Value]], Sequence[Value]]
 
@@ -83,10 +81,7 @@ def counter_at(b: Builder, op: loop.For, at: Expr) -> Value:
     """An index as a value of the type that a loop counts in."""
     if isinstance(at, int):
         return arith.constant(b, at, op.lower.type)
-    value = affine.materialize(b, at)
-    return (
-        value if op.lower.type is index else b.value(arith.IndexCast, value, result=op.lower.type)
-    )
+    return arith.index_cast(b, affine.materialize(b, at), op.lower.type)
 
 
 def iteration(b: Builder, op: loop.For, at: Expr, carried: Sequence[Value]) -> Sequence[Value]:
@@ -121,11 +116,7 @@ def nest(
 
 def whole_steps(b: Builder, span: Expr, step: Expr) -> Expr:
     """The largest multiple of `step` that fits into `span`, or 0 if that is negative."""
-    if isinstance(span, int):
-        span = max(span, 0)
-    else:
-        map, values = affine.as_map([span, 0])
-        span = variable(b.value(affine.Max, values, map=map))
+    span = affine.maximum(b, span, 0)
     if isinstance(step, int):
         return span // step * step
     # Affine maps divide by constants only.

@@ -14,7 +14,7 @@ gains `memref.prefetch %input[%row + 1, %i]` in the inner loop that has the most
 from irkit.dialects import affine, func, loop, memref, vector
 from irkit.ir import Builder, Expr, Op, Value
 from irkit.ir.affine import substitute, variable, variables
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size, byte_width
 from irkit.passes.loop.prefetch_weights import INTO_L2
 from irkit.passes.target import CACHE_LINE_BYTES, Target, target_of
 from irkit.rewrite import Pass, register_pass
@@ -48,7 +48,7 @@ def _row_bytes(view: memref.SubView, rows: loop.For, target: Target) -> int | No
     type, counter = memref.type_of(whole), rows.induction_variables[0]
     if not isinstance(whole.owner.parent_op, func.Func) or isinstance(whole.owner, Op):
         return None
-    if type.is_static and type.size * byte_width(type.element) <= target.l2_bytes:
+    if type.is_static and byte_size(type) <= target.l2_bytes:
         return None
     moves = any(counter in variables(offset) for offset in box.offsets[:-1])
     if not moves or rows.encloses(view.source) or set(box.sizes[:-1]) != {1}:

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from irkit.dialects import affine, conventions, func, loop, memref, vector
 from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
 from irkit.ir.affine import ceildiv, coefficient, known_divisor, variable, variables
-from irkit.ir.types import byte_width
+from irkit.ir.types import byte_size, byte_width
 from irkit.passes.linalg.extents import upper_bound
 from irkit.passes.target import CACHE_LINE_BYTES
 from irkit.rewrite import Pass, register_pass
@@ -67,7 +67,7 @@ def _is_large_constant(value: Value) -> bool:
     if not isinstance(kernel, func.Func) or value not in kernel.arguments or type.layout:
         return False
     is_constant = conventions.CONSTANT in kernel.argument_attributes(value.index)
-    return is_constant and type.size * byte_width(type.element) >= MIN_WEIGHT_BYTES
+    return is_constant and byte_size(type) >= MIN_WEIGHT_BYTES
 
 
 def _passes_over_block(read: Op, place: _Read) -> tuple[Expr, int]:

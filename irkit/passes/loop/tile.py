@@ -16,13 +16,13 @@ A `loop.parallel` becomes one over the tiles around one over the points of a til
 from collections.abc import Sequence
 
 from irkit.dialects import affine, loop
+from irkit.dialects.loop import Range
 from irkit.ir import Builder, CompileError, Expr, Op, Value, remark
 from irkit.ir.affine import variable
 from irkit.passes.loop.bands import Band
 from irkit.passes.loop.dependences import EARLIER
 from irkit.passes.loop.nests import (
     LoopPass,
-    Range,
     index_range,
     is_outermost,
     trip_count,

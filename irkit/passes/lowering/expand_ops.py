@@ -10,7 +10,9 @@ becomes
 from collections.abc import Sequence
 
 from irkit.dialects import affine, arith, bufferization, loop, memref, tensor
-from irkit.ir import Block, MemRefType, Op, Region, ShapedType, Value
+from irkit.dialects.conditions import is_equal
+from irkit.ir import Block, MemRefType, Op, ShapedType, Value
+from irkit.ir.affine import variable
 from irkit.passes.buffers.buffers import dense_copy
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
 
@@ -60,13 +62,11 @@ def inline_region(op: loop.ExecuteRegion, rewriter: Rewriter) -> Sequence[Value]
 @pattern(loop.IndexSwitch)
 def expand_switch(op: loop.IndexSwitch, rewriter: Rewriter) -> Sequence[Value]:
     """Each case becomes a `loop.if`, whose other branch holds the cases after it."""
-    types = [result.type for result in op.results]
     rest = op.default_region.blocks.pop()
     for case, region in reversed(list(zip(op.cases, op.case_regions, strict=True))):
         b = rewriter.inside(Block())
-        matches = b.value(arith.CmpI, op.selector, affine.materialize(b, case), predicate="eq")
-        branch = b.insert(loop.If([matches], types, None, map(Region, [region.blocks.pop(), rest])))
-        b.op(loop.Yield, branch.results)
+        matches = is_equal(b, variable(op.selector), case)
+        b.op(loop.Yield, loop.if_(b, matches, region.blocks.pop(), rest))
         rest = b.block
     for inner in rest.without_terminator():
         rewriter.insert(inner)

@@ -106,9 +106,8 @@ def _scattered_lane(b: Builder, op: memory.Scattered) -> Lane:
     sizes = affine.materialize_all(b, shapes.sizes_of(b, op.base))
 
     def lane(b: Builder, position: Sequence[Expr]) -> tuple[Value, Sequence[Expr]]:
-        carry, indices = tensors.element_at(b, op.offsets, position), list[Value]()
-        if carry.type is not index:
-            carry = b.value(arith.IndexCast, carry, result=index)
+        carry = arith.index_cast(b, tensors.element_at(b, op.offsets, position), index)
+        indices: list[Value] = []
         for start, size in zip(op.indices[:0:-1], sizes[:0:-1], strict=True):
             total = b.value(arith.AddI, start, carry)
             carry = b.value(arith.FloorDivSI, total, size)
@@ -152,8 +151,6 @@ def _each_lane(
         moved = move(then, list(counters), affine.materialize_all(then, indices), carried)
         then.op(loop.Yield, moved.results)
         otherwise.op(loop.Yield, carried)
-        types = [value.type for value in carried]
-        parts = {"then_region": then.block, "else_region": otherwise.block, "outputs": types}
-        return b.op(loop.If, is_on, **parts).results
+        return loop.if_(b, is_on, then.block, otherwise.block)
 
     return nest(b, [(0, size, 1) for size in shape], inits, body)

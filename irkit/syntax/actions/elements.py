@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from irkit.ir import Attribute, CompileError, ShapedType, Type
 from irkit.ir.attributes import VerbatimAttr
 from irkit.ir.elements import Blob, DenseAttr, DenseResourceAttr, DenseStringsAttr
-from irkit.ir.types import ComplexType, FloatType, IndexType, IntegerType, byte_width, i1
+from irkit.ir.types import ComplexType, FloatType, IndexType, IntegerType, byte_size, byte_width, i1
 from irkit.syntax.actions.literals import scalar_bits, unquote
 from irkit.syntax.reader import Reader, Token, action
 
@@ -75,7 +75,7 @@ def check_resource_sizes(reader: Reader) -> None:
         blob, type = attribute.blob, attribute.type
         if blob.data is None or not _is_numeric(type.element):
             continue
-        if len(blob.data) != (wanted := type.size * byte_width(type.element)):
+        if len(blob.data) != (wanted := byte_size(type)):
             message = f"resource '{blob.name}' has {len(blob.data)} bytes, but {type} has {wanted}"
             raise reader.error(message, offset)
 

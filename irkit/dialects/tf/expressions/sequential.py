@@ -170,11 +170,7 @@ class Steps:
             with self.b.using(outer.inside(block)) as inner:
                 state = arm()
                 inner.op(loop.Yield, _values(state))
-        types = [value.type for value in _values(state)]
-        op = outer.op(
-            loop.If, condition.value, then_region=blocks[0], else_region=blocks[1], outputs=types
-        )
-        return self._like(state, op.outputs)
+        return self._like(state, loop.if_(outer, condition.value, *blocks))
 
     def when(self, condition: Scalar, state: State, step: Callable[[State], State]) -> State:
         """`step(state)` if the condition holds, and else the state as it is."""

@@ -24,6 +24,7 @@ from irkit.dialects import (
     reshaping,
     tensor,
 )
+from irkit.dialects.conditions import is_equal
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.tf.expressions.body import Body
 from irkit.dialects.tf.expressions.scalars import Scalar, signless
@@ -377,13 +378,12 @@ class TensorBuilder:
 
     def _if_zero(self, test: Expr, *arms: Callable[[], Tensor]) -> Tensor:
         outer, blocks = self.builder, (Block(), Block())
-        holds = outer.value(arith.CmpI, *affine.materialize_all(outer, [test, 0]), predicate="eq")
+        holds = is_equal(outer, test, 0)
         for block, arm in zip(blocks, arms, strict=True):
             with self.using(outer.inside(block)) as inner:
                 result = arm()
                 inner.op(loop.Yield, result.value)
-        regions = {"then_region": blocks[0], "else_region": blocks[1]}
-        return result.updated(outer.value(loop.If, holds, **regions, outputs=[result.value.type]))
+        return result.updated(loop.if_(outer, holds, *blocks)[0])
 
     @contextmanager
     def using(self, inner: Builder) -> Iterator[Builder]:

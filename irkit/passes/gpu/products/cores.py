@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from irkit.ir import Builder, Expr, MemRefType, Type, Value
 from irkit.passes.gpu.products.staging import Staging
@@ -9,8 +10,18 @@ from irkit.passes.gpu.schedules.attribute import Product
 
 STAGES = 2  # one tile is multiplied while the next arrives
 
-Tile = tuple[Staging, Value]
-"""An operand, and its buffer in shared memory."""
+
+class Tile(NamedTuple):
+    operand: Staging
+    buffer: Value  # in shared memory
+
+
+class Place(NamedTuple):
+    """Where an element is in the buffer of a tile, whichever way that is laid out."""
+
+    stage: Expr
+    across: Expr  # along the rows of the left operand, or the columns of the right one
+    deep: Expr
 
 
 class Core(ABC):
@@ -26,8 +37,8 @@ class Core(ABC):
         """For all the stages of an operand."""
 
     @abstractmethod
-    def store(self, b: Builder, tile: Tile, at: tuple[Expr, Expr, Expr], value: Value) -> None:
-        """Put a vector at a stage, a place along the side and one in depth."""
+    def store(self, b: Builder, tile: Tile, at: Place, value: Value) -> None:
+        """Put a vector, which runs as the operand does in global memory, into a tile."""
 
     @abstractmethod
     def zeros(self, b: Builder) -> list[Value]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from irkit.dialects import arith, gpu, vector
 from irkit.ir import Builder, Expr, MemRefType, Type, Value, VectorType
 from irkit.ir.types import byte_width, with_element
-from irkit.passes.gpu.products.cores import STAGES, Core, Tile
+from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.staging import Staging
 from irkit.passes.gpu.schedules.attribute import Product
-from irkit.passes.gpu.schedules.teams import lanes_of
-from irkit.passes.gpu.schedules.unrolled import Values, unrolled
 from irkit.passes.gpu.target import ACCESS_BYTES, WARP
+from irkit.passes.gpu.threads.teams import lanes_of
+from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 
 # Eight threads read 128 bytes, which is all the banks of shared memory once.
@@ -33,15 +33,15 @@ class RegisterTiles(Core):
         width = operand.side.size + (self.lanes if operand.along_depth else 0)
         return gpu.memory.shared_type([STAGES, operand.steps, width], self.total_type)
 
-    def store(self, b: Builder, tile: Tile, at: tuple[Expr, Expr, Expr], value: Value) -> None:
-        (operand, buffer), (stage, across, deep), code = tile, at, LaneBuilder(b, {})
+    def store(self, b: Builder, tile: Tile, at: Place, value: Value) -> None:
+        (operand, buffer), code = tile, LaneBuilder(b, {})
         if operand.element is not self.total_type:
             value = b.value(arith.ExtF, value, result=with_element(value.type, self.total_type))
         if not operand.along_depth:
-            code.write(value, buffer, [stage, deep, across + LANE], operand.lanes)
+            code.write(value, buffer, [at.stage, at.deep, at.across + LANE], operand.lanes)
             return
         for lane, element in enumerate(lanes_of(b, value)):
-            code.write(element, buffer, [stage, deep + lane, across], 1)
+            code.write(element, buffer, [at.stage, at.deep + lane, at.across], 1)
 
     def zeros(self, b: Builder) -> list[Value]:
         zero = arith.constant(b, 0, VectorType((self.lanes,), self.total_type))
@@ -52,15 +52,13 @@ class RegisterTiles(Core):
     ) -> Values:
         def one_term(b: Builder, deep: Expr, totals: Values) -> Values:
             code = LaneBuilder(b, {})
-            left, right = (
-                [
-                    code.read(
-                        buffer, [stage, deep, self._start(thread, side, run) + LANE], self.lanes
-                    )
-                    for run in range(self._runs[side])
-                ]
-                for side, (_, buffer) in enumerate(tiles)
-            )
+
+            def runs_of(side: int) -> list[Value]:
+                starts = (self._start(thread, side, run) for run in range(self._runs[side]))
+                buffer = tiles[side].buffer
+                return [code.read(buffer, [stage, deep, at + LANE], self.lanes) for at in starts]
+
+            left, right = runs_of(0), runs_of(1)
             rows = [code.spread(row, self.lanes) for run in left for row in lanes_of(b, run)]
             pairs = zip(itertools.product(rows, right), totals, strict=True)
             return [b.value(vector.Fma, *factors, total) for factors, total in pairs]

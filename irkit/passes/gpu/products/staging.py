@@ -11,9 +11,9 @@ from irkit.dialects import constants, linalg
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.types import byte_width
 from irkit.passes.gpu.schedules.attribute import Product
-from irkit.passes.gpu.schedules.axes import Axis, Point
-from irkit.passes.gpu.schedules.unrolled import guarded
 from irkit.passes.gpu.target import ACCESS_BYTES
+from irkit.passes.gpu.threads.axes import Axis, Point
+from irkit.passes.gpu.threads.unrolled import guarded
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 from irkit.passes.schedule.vectors import is_contiguous
 

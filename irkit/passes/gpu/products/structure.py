@@ -37,10 +37,8 @@ class Matrices:
     @property
     def assumed_sizes(self) -> list[int]:
         """The batch, the rows, the columns and the depth to plan for."""
-        extents, groups = (
-            extents_assumed(self.op),
-            (self.batch, self.rows, self.columns, self.depth),
-        )
+        extents = extents_assumed(self.op)
+        groups = self.batch, self.rows, self.columns, self.depth
         return [math.prod(extents[loop] for loop in loops) for loops in groups]
 
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 from irkit.dialects import affine, arith, gpu, nvgpu, vector
 from irkit.dialects.vector.lanes import ExtractStridedSlice
 from irkit.ir import Builder, Expr, MemRefType, Value, VectorType
-from irkit.passes.gpu.products.cores import STAGES, Core, Tile
+from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.staging import Staging
-from irkit.passes.gpu.schedules.unrolled import Values, unrolled
 from irkit.passes.gpu.target import WARP
+from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 
 T = TypeVar("T")
@@ -33,10 +33,10 @@ class TensorCoreTiles(Core):
         # With 16 more bytes in each, the eight lines of a matrix start in different banks.
         return gpu.memory.shared_type([STAGES, lines, length + SIDE], operand.element)
 
-    def store(self, b: Builder, tile: Tile, at: tuple[Expr, Expr, Expr], value: Value) -> None:
-        (operand, buffer), (stage, across, deep) = tile, at
-        line, offset = _in_memory_order(operand, across, deep)
-        LaneBuilder(b, {}).write(value, buffer, [stage, line, offset + LANE], operand.lanes)
+    def store(self, b: Builder, tile: Tile, at: Place, value: Value) -> None:
+        operand, buffer = tile
+        line, offset = _in_memory_order(operand, at.across, at.deep)
+        LaneBuilder(b, {}).write(value, buffer, [at.stage, line, offset + LANE], operand.lanes)
 
     def zeros(self, b: Builder) -> list[Value]:
         rows, columns = self.schedule.part
@@ -54,11 +54,11 @@ class TensorCoreTiles(Core):
         def one_step(b: Builder, step: Expr, totals: Values) -> Values:
             deep = step * DEPTH
             left = [
-                _load(b, tiles[0], thread, (stage, first_row + row + fast, deep + slow))
+                _load(b, tiles[0], thread, Place(stage, first_row + row + fast, deep + slow))
                 for row in range(0, rows, ROWS)
             ]
             pairs = [
-                _load(b, tiles[1], thread, (stage, first_column + column + slow, deep + fast))
+                _load(b, tiles[1], thread, Place(stage, first_column + column + slow, deep + fast))
                 for column in range(0, columns, 2 * COLUMNS)
             ]
             right = [_half(b, pair, first) for pair in pairs for first in (0, 2)]
@@ -94,14 +94,14 @@ def _in_memory_order(operand: Staging, across: T, deep: T) -> tuple[T, T]:
     return (across, deep) if operand.along_depth else (deep, across)
 
 
-def _load(b: Builder, tile: Tile, thread: Expr, at: tuple[Expr, Expr, Expr]) -> Value:
+def _load(b: Builder, tile: Tile, thread: Expr, at: Place) -> Value:
     """Four matrices. `at` is the corner of that of which this thread names one line."""
-    (operand, buffer), (stage, across, deep) = tile, at
-    line, offset = _in_memory_order(operand, across, deep)
+    operand, buffer = tile
+    line, offset = _in_memory_order(operand, at.across, at.deep)
     return b.value(
         nvgpu.LoadMatrix,
         buffer,
-        affine.materialize_all(b, [stage, line + thread % SIDE, offset]),
+        affine.materialize_all(b, [at.stage, line + thread % SIDE, offset]),
         transpose=not operand.along_depth,
         tiles=4,
         result=VectorType((4, 2), operand.element),

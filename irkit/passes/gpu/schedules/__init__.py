@@ -1,1 +1,1 @@
-"""What the schedules for a GPU are, how they are chosen, and what their passes share."""
+"""What the schedules for a GPU are, how they are chosen, and which ops share one."""

@@ -13,6 +13,7 @@ from typing import ClassVar
 from irkit.ir import Op
 from irkit.ir.attributes import from_attribute, to_attribute
 from irkit.passes.gpu.target import MAX_THREADS, WARP
+from irkit.passes.schedule.attribute import SCHEDULE
 
 GPU_SCHEDULE = "irkit.gpu_schedule"
 
@@ -88,11 +89,8 @@ class Product(GpuSchedule):
         rows, columns, depth = self.tile
         if min(*self.part, depth) < self.smallest_part:
             raise ValueError(f"no size may be less than {self.smallest_part}")
-        if (
-            not max(WARP, *self.tile)
-            <= self.threads
-            <= min(MAX_THREADS, min(rows, columns) * depth)
-        ):
+        smaller_operand = min(rows, columns) * depth
+        if not max(WARP, *self.tile) <= self.threads <= min(MAX_THREADS, smaller_operand):
             raise ValueError(f"{self.threads} threads cannot copy the operands of such a tile")
 
 
@@ -115,6 +113,10 @@ class SharedTile(GpuSchedule):
 
 
 _KINDS = {each.kind: each for each in (Rows, Columns, Product, TensorCores, SharedTile)}
+
+
+def is_scheduled(op: Op) -> bool:
+    return SCHEDULE in op.attributes or GPU_SCHEDULE in op.attributes
 
 
 def gpu_schedule_of(op: Op) -> GpuSchedule | None:

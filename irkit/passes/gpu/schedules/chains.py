@@ -8,7 +8,7 @@ only ever reads what it has written itself.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from irkit.dialects import linalg, memref
@@ -65,7 +65,9 @@ def _as_itself(op: linalg.Structured) -> Member:
 def _is_free_of_races(members: list[Member]) -> bool:
     written = {memref.root_buffer(a.value): a for member in members for a in member.writes}
     loads = (load for member in members for load in member.op.walk(memref.Load))
-    return all(memref.root_buffer(load.memref) not in written for load in loads) and all(
+    if any(memref.root_buffer(load.memref) in written for load in loads):
+        return False
+    return all(
         written.get(memref.root_buffer(access.value), access) == access
         for member in members
         for access in member.accesses
@@ -81,10 +83,10 @@ class Chain:
         self.terms = tuple(reduction.reduction_loops)
         self.members = [_as_itself(reduction)]
         self._sizes = _EqualSizes(reduction)
-        for op in _neighbours(reduction, "previous"):
+        for op in _neighbours(reduction, lambda op: op.previous):
             if not self._admit(op, 0):
                 break
-        for op in _neighbours(reduction, "next"):
+        for op in _neighbours(reduction, lambda op: op.next):
             if not self._admit(op, len(self.members)):
                 break
 
@@ -178,18 +180,23 @@ def is_reorderable(op: linalg.Structured) -> bool:
     return all(linalg.find_reduction(op, output) for output in range(len(op.outputs)))
 
 
-def _neighbours(op: Op, direction: str) -> Iterator[Op]:
+def _neighbours(op: Op, step: Callable[[Op], Op | None]) -> Iterator[Op]:
     """The ops on one side of `op` that touch the elements of buffers, the nearest first."""
-    while op := getattr(op, direction):
+    while neighbour := step(op):
+        op = neighbour
         if op.effect is not Effect.NONE and not isinstance(op, memref.Allocation | memref.Dealloc):
             yield op
+
+
+_Size = tuple[Op | Value, Expr]
+"""A loop of an op, or an axis of a buffer."""
 
 
 class _EqualSizes:
     """Axes along which one op of a block runs together have equal sizes, even if dynamic ones."""
 
     def __init__(self, member: Op) -> None:
-        self._leaders: dict[tuple[object, Expr], tuple[object, Expr]] = {}
+        self._leaders: dict[_Size, _Size] = {}
         for op in member.parent or ():
             if isinstance(op, linalg.Structured) and DYNAMIC in op.extents:
                 for access in accesses(op):
@@ -197,11 +204,11 @@ class _EqualSizes:
                         if as_dim(index) is not None:
                             self._join((op, index), (access.value, axis))
 
-    def _join(self, first: tuple[object, Expr], second: tuple[object, Expr]) -> None:
+    def _join(self, first: _Size, second: _Size) -> None:
         if (one := self._leader(first)) != (other := self._leader(second)):
             self._leaders[one] = other
 
-    def _leader(self, size: tuple[object, Expr]) -> tuple[object, Expr]:
+    def _leader(self, size: _Size) -> _Size:
         while size in self._leaders:
             size = self._leaders[size]
         return size

@@ -7,8 +7,9 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, ShapedType
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import HALVES, byte_width, f32, f64
+from irkit.passes.gpu.analyses.placement import is_in_parallel
 from irkit.passes.gpu.products.structure import Matrices, as_matrices
-from irkit.passes.gpu.schedules.attribute import Columns, Product, Rows, TensorCores
+from irkit.passes.gpu.schedules.attribute import Columns, Product, Rows, TensorCores, is_scheduled
 from irkit.passes.gpu.schedules.chains import is_reorderable
 from irkit.passes.gpu.target import ACCESS_BYTES, WARP, Gpu
 from irkit.passes.linalg.extents import extents_assumed
@@ -17,6 +18,7 @@ from irkit.passes.schedule.vectors import depends_on, is_contiguous, read_inputs
 # With fewer rows or columns than this, a tile would be mostly padding, and memory is the limit.
 MIN_PRODUCT_SIDE = 8
 
+# Each is a block's rows, columns and depth, and then a thread's rows and columns.
 REGISTER_TILES = (
     Product((128, 128, 8), (8, 8)),
     Product((128, 64, 8), (8, 8)),
@@ -44,12 +46,15 @@ SHARED_READ_COST, STAGING_COST = 3, 12
 BUSY_THREADS = 256  # so many hide a multiprocessor's latencies in a product
 STREAMING_THREADS = 1024  # and so many keep its loads in flight in a sweep
 
-MAX_LANES = 8
+MAX_LANES = 8  # each lane has its own registers, also where its elements are single bytes
 COALESCED_BYTES = 128  # a cache line
 
+# Threads in a block. Several blocks of these sizes fit a multiprocessor, so one that waits at a
+# barrier leaves others to run.
 SMALL_TEAMS_BLOCK, COLUMNS_BLOCK, MAX_TEAM = 128, 256, 512
+
 STEPS_IN_WARP, STEPS_IN_BLOCK = 8, 4  # a team above a warp pays for barriers, so it comes late
-MIN_TERMS_TO_SHARE = 32  # of a column
+MIN_TERMS_TO_SHARE = 32  # a shorter column is done before its team could combine the parts
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,11 @@ class Choice:
     schedule: Rows | Columns | Product
     blocks: int
     steps: int  # of a thread through the terms, one after another
+
+
+def is_open(op: linalg.Structured) -> bool:
+    """Whether `op` runs on the host so far, and nobody has said how it is to be divided."""
+    return not is_scheduled(op) and not is_in_parallel(op)
 
 
 def choose(op: linalg.Structured, gpu: Gpu) -> Choice:

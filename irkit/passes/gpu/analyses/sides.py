@@ -10,7 +10,12 @@ from irkit.dialects import func, loop, memref
 from irkit.dialects.gpu.host import Launch
 from irkit.ir import Effect, Op, ShapedType, Trait, Value
 from irkit.ir.dominance import immediate_dominators
-from irkit.passes.gpu.placement import fit_as_parameters, is_buffer, touches_memory, why_host_only
+from irkit.passes.gpu.analyses.placement import (
+    fit_as_parameters,
+    is_buffer,
+    touches_memory,
+    why_host_only,
+)
 
 
 def _is_bound_to_host(op: Op) -> bool:
@@ -42,9 +47,8 @@ class Sides:
         """The scalars that counted loops on the host carry, and that the device computes."""
         for op in self.steps:
             if isinstance(op, loop.For) and op in self._bound:
-                for argument, passed in zip(
-                    op.carried, op.body.block.terminator.operands, strict=True
-                ):
+                end = op.body.block.terminator
+                for argument, passed in zip(op.carried, end.operands, strict=True):
                     if passed.owner in self._sources and not isinstance(passed.type, ShapedType):
                         yield argument
 

@@ -28,8 +28,7 @@ def guarded(
     """What `body` gives if the condition holds, as None always does, and else `otherwise`."""
     if condition is None or not otherwise:
         return body(loop.when(b, condition))
-    arms, types = (Block(), Block()), [value.type for value in otherwise]
-    op = b.op(loop.If, condition, then_region=arms[0], else_region=arms[1], outputs=types)
-    b.inside(arms[0]).op(loop.Yield, body(b.inside(arms[0])))
-    b.inside(arms[1]).op(loop.Yield, otherwise)
-    return op.outputs
+    taken, skipped = b.inside(Block()), b.inside(Block())
+    taken.op(loop.Yield, body(taken))
+    skipped.op(loop.Yield, otherwise)
+    return loop.if_(b, condition, taken.block, skipped.block)

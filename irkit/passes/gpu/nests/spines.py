@@ -15,10 +15,11 @@ from dataclasses import dataclass
 
 from irkit.dialects import affine, arith, cf, loop, memref
 from irkit.dialects.gpu.mapping import processors_of
+from irkit.dialects.loop import Range
 from irkit.ir import Builder, Effect, Op, Value
 from irkit.ir.affine import variables
-from irkit.ir.types import index
-from irkit.passes.gpu.placement import hoist, is_invariant, trips_of
+from irkit.passes.gpu.analyses.invariants import hoist, is_invariant
+from irkit.passes.gpu.analyses.work import trips_of
 from irkit.passes.loop.dependences import (
     SAME,
     Dependence,
@@ -26,7 +27,7 @@ from irkit.passes.loop.dependences import (
     directions_between,
     shared_accesses,
 )
-from irkit.passes.loop.nests import Range, index_range, nest, why_not_signed_for
+from irkit.passes.loop.nests import index_range, nest, why_not_signed_for
 
 
 def loop_of(counter: Value) -> loop.CountedLoop:
@@ -35,7 +36,7 @@ def loop_of(counter: Value) -> loop.CountedLoop:
     return owner
 
 
-def trips(counter: Value) -> int:
+def trips_along(counter: Value) -> int:
     return trips_of(loop_of(counter))[counter.index]
 
 
@@ -57,25 +58,19 @@ class Spine:
             op = writers[0] if len(writers) == 1 and not allocates else None
         return Spine(root, counters)
 
-    def independent_counters(self, ignored: Collection[Op] = ()) -> list[Value]:
-        """Those along which iterations can run at once, if some accesses are left aside."""
+    def independent_counters(self) -> list[Value]:
+        """Those along which iterations can run at once."""
         is_parallel = isinstance(self.root, loop.Parallel)
         chosen = [i for i in self.counters if is_parallel and loop_of(i) is self.root]
         for counter in self.counters[len(chosen) :]:
-            if not self.dependence_along(counter, chosen, ignored):
+            if not self.dependence_along(counter, chosen):
                 chosen.append(counter)
         return chosen
 
-    def dependence_along(
-        self, counter: Value, fixed: Sequence[Value] = (), ignored: Collection[Op] = ()
-    ) -> Dependence | None:
+    def dependence_along(self, counter: Value, fixed: Sequence[Value] = ()) -> Dependence | None:
         """One between iterations that differ in `counter`. Checks may fail in any order."""
         whole = Nest(self.root, [*fixed, counter])
-        accesses = [
-            access
-            for access in shared_accesses(whole)
-            if access.op not in ignored and not isinstance(access.op, cf.Assert)
-        ]
+        accesses = [each for each in shared_accesses(whole) if not isinstance(each.op, cf.Assert)]
         for one in (access for access in accesses if access.is_write):
             for other in accesses:
                 for ways in directions_between(whole, whole, one, other, (SAME,) * len(fixed)):
@@ -131,10 +126,7 @@ def _fix_counters(op: loop.CountedLoop, fixed: dict[Value, Value]) -> None:
 
     def body(b: Builder, places: Sequence[Value], _: Sequence[Value]) -> Sequence[Value]:
         for counter, at in (fixed | dict(zip(others, places, strict=True))).items():
-            is_index = counter.type is index
-            counter.replace_uses(
-                at if is_index else b.value(arith.IndexCast, at, result=counter.type)
-            )
+            counter.replace_uses(arith.index_cast(b, at, counter.type))
         for inner in op.body.block.without_terminator():
             b.insert(inner)
         return ()

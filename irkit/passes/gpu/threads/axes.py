@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
 
-from irkit.dialects import affine, arith, shapes
+from irkit.dialects import affine, shapes
+from irkit.dialects.conditions import is_less
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import ceildiv
 
@@ -50,13 +50,3 @@ class Axis:
         if self.is_covered_exactly(step):
             return position
         return affine.minimum(b, position, self.size - lanes)
-
-
-def is_less(b: Builder, lhs: Expr, rhs: Expr) -> Value:
-    return b.value(arith.CmpI, *affine.materialize_all(b, [lhs, rhs]), predicate="slt")
-
-
-def all_of(b: Builder, *conditions: Value | None) -> Value | None:
-    """The conjunction, in which None stands for true."""
-    given = [each for each in conditions if each is not None]
-    return reduce(partial(b.value, arith.AndI), given) if given else None

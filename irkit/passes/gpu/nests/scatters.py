@@ -16,8 +16,8 @@ from irkit.dialects.shapes import sizes_of
 from irkit.ir import Builder, Effect, Expr, Op, Value
 from irkit.ir.affine import variable
 from irkit.ir.types import f32, f64, i32, i64, index
-from irkit.passes.gpu import grids
-from irkit.passes.gpu.spines import Spine, loop_of
+from irkit.passes.gpu.nests.grids import trips
+from irkit.passes.gpu.nests.spines import Spine, loop_of
 from irkit.passes.loop.accesses import accesses_in
 from irkit.passes.loop.nests import index_range
 
@@ -138,7 +138,7 @@ def _elect_winners(spine: Spine, store: memref.Store, independent: Sequence[Valu
     rivals = [counter for counter in spine.counters if counter not in along_slice]
     axes = [axis for axis, at in enumerate(store.indices) if at not in along_slice]
     b = Builder.before(spine.root)
-    counts = [grids.trips(b, spine.range_of(counter)) for counter in rivals]
+    counts = [trips(b, spine.range_of(counter)) for counter in rivals]
     type = i32 if isinstance(total := math.prod(counts), int) and total < 2**31 else i64
     sizes = sizes_of(b, store.memref)
     winners = memref.alloc(b, [sizes[axis] for axis in axes], type)
@@ -163,9 +163,8 @@ def _number_of_iteration(b: Builder, counters: Sequence[Value], counts: Sequence
     number: Expr = 0
     for counter, count in zip(counters, counts, strict=True):
         op = loop_of(counter)
-        lower, _, step = (
-            index_range(b, op) if isinstance(op, loop.For) else op.ranges[counter.index]
-        )
-        at = counter if counter.type is index else b.value(arith.IndexCast, counter, result=index)
-        number = number * count + (variable(at) - lower) // step
+        bounds = index_range(b, op) if isinstance(op, loop.For) else op.ranges[counter.index]
+        lower, _, step = bounds
+        at = variable(arith.index_cast(b, counter, index))
+        number = number * count + (at - lower) // step
     return number

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from irkit.dialects import affine, gpu, linalg, loop, memref, vector
+from irkit.dialects.conditions import is_less
 from irkit.ir import Builder, Value, VectorType
 from irkit.ir.affine import variable
 from irkit.passes.gpu.schedules.attribute import Teams
-from irkit.passes.gpu.schedules.axes import is_less
 from irkit.passes.gpu.target import WARP
 
 
@@ -34,12 +34,10 @@ def combine_columns(
     for number, lane in zip(numbers, lanes, strict=False):
         writer.op(memref.Store, lane, partials, [number, warp, team])
     b.op(gpu.device.Barrier)
-    totals = [
-        _pairwise(
-            b, combiner, [b.value(memref.Load, partials, [i, w, team]) for w in numbers[:warps]]
-        )
-        for i in numbers[: len(lanes)]
-    ]
+    totals = []
+    for number in numbers[: len(lanes)]:
+        parts = [b.value(memref.Load, partials, [number, each, team]) for each in numbers[:warps]]
+        totals.append(_pairwise(b, combiner, parts))
     return b.value(vector.FromElements, totals, result=own.type) if len(totals) > 1 else totals[0]
 
 

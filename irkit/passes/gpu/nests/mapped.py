@@ -5,23 +5,24 @@ between the loops is run by all threads that have yet to be dealt their own iter
 of them may write, a buffer that it allocates has to be shared, and barriers keep them in step.
 """
 
-import functools
 from collections.abc import Iterator, Sequence
 
-from irkit.dialects import affine, arith, gpu, loop, memref
+from irkit.dialects import affine, gpu, loop, memref
+from irkit.dialects.conditions import all_of, is_equal
 from irkit.dialects.gpu.device import Barrier
 from irkit.dialects.gpu.host import Launch
 from irkit.dialects.gpu.mapping import BLOCKS, PROCESSORS, SEQUENTIAL, THREADS, processors_of
 from irkit.dialects.gpu.memory import shared_type
+from irkit.dialects.loop import Range
 from irkit.ir import Block, Builder, Effect, Expr, Op, Value
 from irkit.ir.affine import variable, variables
 from irkit.passes.buffers.lifetimes import bytes_of, is_plannable, replace_allocation
-from irkit.passes.gpu.grids import clamped, deal_out, trips
-from irkit.passes.gpu.placement import hoist, is_invariant, touches_memory
+from irkit.passes.gpu.analyses.invariants import hoist, is_invariant
+from irkit.passes.gpu.analyses.placement import touches_memory
+from irkit.passes.gpu.nests.grids import clamped, deal_out, trips
 from irkit.passes.gpu.target import MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS, WARP
 from irkit.passes.linalg.extents import upper_bound
 from irkit.passes.loop.accesses import accesses_in
-from irkit.passes.loop.nests import Range
 
 _LIMITS = dict(zip(PROCESSORS, (*MAX_GRID, MAX_THREADS, MAX_THREADS, 64), strict=True))
 
@@ -177,9 +178,8 @@ def _leave_to_first(op: Op, idle: Idle, launch: Launch) -> None:
     if not idle:
         return
     b, places = Builder.before(op), [_place_in(launch, p) for p in PROCESSORS if p in idle]
-    tests = [b.value(arith.CmpI, at, affine.materialize(b, 0), predicate="eq") for at in places]
-    both = functools.partial(b.value, arith.AndI)
-    loop.when(b, functools.reduce(both, tests)).insert(op)
+    is_first = all_of(b, *(is_equal(b, variable(at), 0) for at in places))
+    loop.when(b, is_first).insert(op)
 
 
 def _distribute_all(launch: Launch) -> None:

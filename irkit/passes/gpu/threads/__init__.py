@@ -1,0 +1,1 @@
+"""Building the code that each thread of a scheduled kernel runs."""
