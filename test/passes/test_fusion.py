@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from passes.programs import Program, native_outcome, outcome, run_passes, shaped
 
-from irkit.dialects import conventions, func, memref
+from irkit.dialects import arith, conventions, func, memref
 from irkit.passes.host import host_target
 from irkit.syntax import parse_module
 
@@ -136,3 +136,11 @@ def test_parts_are_computed_in_their_concatenation():
     module = check(g, [g("ConcatV2", *parts, x, 3)])
     assert kernel_calls(module) == 1
     assert not module.walk(memref.Copy)
+
+
+def test_a_long_epilogue_is_not_unrolled_over_the_whole_tile():
+    g = Graph()
+    y = g("MatMul", g.input(24, 20), g.weights(20, 96))
+    module = check(g, [g("Tanh", y)])
+    assert kernel_calls(module) == 1
+    assert len(module.walk(arith.DivF)) <= 6  # one for each vector of a piece

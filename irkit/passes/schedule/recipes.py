@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from irkit.dialects import linalg
+from irkit.dialects import linalg, math
 from irkit.ir import remark
-from irkit.ir.affine import as_dim
+from irkit.ir.affine import as_dim, ceildiv
 from irkit.ir.types import byte_width
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
@@ -23,6 +23,8 @@ ELEMENTWISE_VECTORS, ELEMENTWISE_OPS = 4, 32
 
 # A tile that transposes an input has a vector for each lane, unless it would exceed this many ops.
 TRANSPOSING_OPS = 64
+
+_LONG_OPS = math.Erf | math.Erfc | math.Exp | math.ExpM1 | math.Log | math.Log1p | math.Tanh
 
 
 def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) -> Schedule:
@@ -52,6 +54,20 @@ def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) ->
 
 def vectors_per_tile(op: linalg.Structured) -> int:
     return min(max(ELEMENTWISE_OPS // len(op.children()), 1), ELEMENTWISE_VECTORS)
+
+
+def in_pieces_if_long(epilogue: linalg.Structured, schedule: Schedule) -> Schedule:
+    """Take a register tile a few vectors at a time through functions like `exp`. Their constants
+    would push the totals out of the registers anyway, and a loop is far less code."""
+    if not schedule.levels or not any(isinstance(op, _LONG_OPS) for op in epilogue.children()):
+        return schedule
+    tile = schedule.levels[-1].sizes
+    room = ELEMENTWISE_VECTORS // max(ceildiv(tile[schedule.lane_loop], schedule.lanes), 1)
+    piece = [size if loop == schedule.lane_loop else 1 for loop, size in enumerate(tile)]
+    for loop, size in enumerate(tile):
+        if loop != schedule.lane_loop and size > 1:
+            piece[loop] = max(n for n in range(1, max(room, 1) + 1) if size % n == 0)
+    return replace(schedule, levels=(*schedule.levels, Level(REGISTER, tuple(piece))))
 
 
 def _transposed_loop(op: linalg.Structured, lane_loop: int) -> int | None:

@@ -25,7 +25,11 @@ from irkit.passes.schedule.attribute import SCHEDULE, Level, Schedule
 from irkit.passes.schedule.bands import put_into_bands
 from irkit.passes.schedule.chains import put_into_blocks, target_within
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
-from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
+from irkit.passes.schedule.recipes import (
+    in_pieces_if_long,
+    schedule_elementwise,
+    schedule_reduction,
+)
 from irkit.passes.schedule.rows import row_loops_for_lanes, schedule_rows, schedule_rows_in_lanes
 from irkit.passes.schedule.tasks import even_tasks, threads_for
 from irkit.passes.target import Target, target_of
@@ -64,7 +68,8 @@ def _schedule_with_epilogue(group: Group, target: Target, threads: int) -> None:
     elif why_not_vectorizable(root, lane_loop):
         Schedule(levels).attach(root)
     else:
-        Schedule(levels, lanes=schedule.lanes, lane_loop=lane_loop).attach(root)
+        own = Schedule(levels, lanes=schedule.lanes, lane_loop=lane_loop)
+        in_pieces_if_long(root, own).attach(root)
     cut = (i for i, level in enumerate(schedule.levels) if _cuts_reduction(op, level))
     depth = next(cut, len(schedule.levels))
     _attach_reduction(op, replace(schedule, levels=schedule.levels[depth:], depth=depth), target)
