@@ -13,11 +13,11 @@ from pathlib import Path
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")  # else it copies the graph at every step
 
-import benchmark_engines as engines
 import numpy as np
 import tensorflow as tf
-from benchmark_chart import chart
-from benchmark_workloads import GROUPS, WORKLOADS
+from benchmarking import engines
+from benchmarking.chart import chart
+from benchmarking.workloads import GROUPS, WORKLOADS
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 # Engines take turns, with a pause in which the threads of the last one stop spinning.

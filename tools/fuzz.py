@@ -18,7 +18,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 # Cases are made with the generators of the tests.
-sys.path.extend(str(Path(__file__).resolve().parents[1] / each) for each in ("test", "test/tf"))
+sys.path.extend(f"{Path(__file__).resolve().parents[1]}/test/{at}" for at in ("", "support", "tf"))
 
 from fuzzing.cases import KINDS, Case, Outcome
 from fuzzing.worker import Worker

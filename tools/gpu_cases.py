@@ -36,7 +36,7 @@ def load_arrays(path):
 
 def prepare(folder, is_chosen):
     """Save the test suite's uses of every op and its programs, with TensorFlow's answers."""
-    sys.path[:0] = [str(_TESTS), str(_TESTS / "tf")]
+    sys.path[:0] = [str(_TESTS / "support"), str(_TESTS / "tf")]
     from tensorflow_oracle import tf
 
     from irkit.frontend import import_tensorflow

@@ -24,6 +24,7 @@ from irkit.api.progress import progress
 from irkit.api.samples import random_argument
 from irkit.codegen.c.text import identifier
 from irkit.dialects import conventions, func
+from irkit.files.writing import write_whole
 from irkit.ir import CompileError, Op
 from irkit.ir.diagnostics import Error, ExecutionError
 from irkit.ir.elements import ElementsAttr
@@ -32,7 +33,6 @@ from irkit.passes.schedule import alternatives, saved
 from irkit.passes.schedule.saved import Entries, Plan
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Instrumentation, Pass
-from irkit.runtime.files import write_whole
 from irkit.runtime.memory import Array
 
 Build: TypeAlias = Callable[[Op, str, Options], Compiled]

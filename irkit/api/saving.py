@@ -10,7 +10,7 @@ from irkit.api.records import Unsavable, record_of, restored
 from irkit.ir import CompileError
 from irkit.ir.hashing import IS_XXH3
 from irkit.runtime.archive import VERSION, ArchiveReader, ArchiveWriter, version_of
-from irkit.runtime.files import (
+from irkit.runtime.checked_files import (
     DamagedError,
     read_aligned,
     with_checksum,

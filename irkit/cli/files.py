@@ -1,14 +1,13 @@
 """The input and the output of a command, each a file or a standard stream."""
 
-import os
-import stat
 import sys
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from irkit.cli.command import Flags
+from irkit.files.writing import write_together, write_whole
 from irkit.ir import CompileError
 from irkit.ir.encoding import ir_text
 
@@ -44,7 +43,6 @@ class Input:
             raise CompileError(f"cannot read '{self.name}': {error.strerror}") from error
 
     def read_text(self) -> str:
-
         return ir_text(self.read_bytes(), self.name)
 
 
@@ -57,11 +55,7 @@ def write_output(path: str, content: str | bytes) -> None:
             remaining = remaining[sys.stdout.buffer.write(remaining) :]
         return
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
-            with open(path, "wb") as stream:
-                stream.write(data)
-        else:
-            _replace({os.path.realpath(path): data})
+        write_whole(Path(path), [data])
     except OSError as error:
         raise CompileError(f"cannot write '{path}': {error.strerror}") from error
 
@@ -73,7 +67,7 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         raise CompileError(f"cannot write '{blocked[0]}': it is a directory")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _replace({os.path.realpath(folder / name): _encoded(files[name]) for name in files})
+        write_together({folder / name: [_encoded(files[name])] for name in files})
     except OSError as error:
         for path in missing:
             with suppress(OSError):
@@ -84,17 +78,3 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 def _encoded(content: str | bytes) -> bytes:
     return content.encode(errors="surrogateescape") if isinstance(content, str) else content
-
-
-def _replace(files: Mapping[str, bytes]) -> None:
-    """Readers see an old file or a whole new one, and none is new until all are written."""
-    drafts = {path: Path(path).with_name(f".irkit-{os.urandom(6).hex()}") for path in files}
-    with ExitStack() as cleanup:
-        for path, draft in drafts.items():
-            with open(draft, "xb") as file:
-                cleanup.callback(draft.unlink, missing_ok=True)
-                file.write(files[path])
-            if os.path.exists(path):
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-        for path, draft in drafts.items():
-            os.replace(draft, path)

@@ -7,14 +7,14 @@ users can write to is not used.
 
 import os
 import stat
-import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from irkit.files.cache_folder import cache_folder
 from irkit.ir.hashing import hash_of
-from irkit.runtime.files import DamagedError, read_checked, write_checked
+from irkit.runtime.checked_files import DamagedError, read_checked, write_checked
 from irkit.runtime.memory import Array, Bytes
 
 # A library takes a few hundred kilobytes. A function holds its weights too.
@@ -28,19 +28,12 @@ def cache_key(*ingredients: object) -> str:
     return hash_of(ascii(ingredients).encode())
 
 
-def default_folder() -> Path:
-    if chosen := os.environ.get("IRKIT_CACHE_DIR"):
-        return Path(chosen)
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "irkit")
-
-
 class Cache:
     """The entries of one kind, which is a key of `MAX_BYTES`."""
 
     def __init__(self, kind: str) -> None:
         # The root may be shared with other programs, or be readable by all. This part is ours.
-        self.root = default_folder().absolute()
+        self.root = cache_folder().absolute()
         self.folder, self.max_bytes = self.root / kind, MAX_BYTES[kind]
 
     def path_of(self, key: str) -> Path:

@@ -8,10 +8,12 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any, TypedDict
+
+from irkit.files.cache_folder import cache_folder
+from irkit.files.writing import write_whole
 
 
 class Conflict(Exception):
@@ -48,23 +50,15 @@ _STARTS = ["file", "custom_body"]
 def tables_for(grammar: str) -> Tables:
     # This file is part of the key because it decides the layout of what is stored.
     key = hashlib.sha256(grammar.encode() + Path(__file__).read_bytes()).hexdigest()[:32]
-    path = _cache_folder() / "grammar" / key
+    path = cache_folder() / "grammar" / key
     with contextlib.suppress(OSError, ValueError, zlib.error):
         cached: Tables = json.loads(zlib.decompress(path.read_bytes()))
         return cached
     tables = generate(grammar)
     with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.urandom(8).hex()}")
-        partial.write_bytes(zlib.compress(json.dumps(tables).encode()))
-        partial.replace(path)
+        write_whole(path, [zlib.compress(json.dumps(tables).encode())])
     return tables
-
-
-def _cache_folder() -> Path:
-    if chosen := os.environ.get("IRKIT_CACHE_DIR"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "irkit"
 
 
 def generate(grammar: str) -> Tables:

@@ -69,7 +69,7 @@ def training_step(rng):
 
 
 def workloads():
-    path = Path(__file__).parents[2] / "tools" / "benchmark_workloads.py"
+    path = Path(__file__).parents[2] / "tools" / "benchmarking" / "workloads.py"
     specification = importlib.util.spec_from_file_location(path.stem, path)
     specification.loader.exec_module(module := importlib.util.module_from_spec(specification))
     return module.WORKLOADS | {"training_step": training_step}

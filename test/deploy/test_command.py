@@ -43,13 +43,13 @@ def test_a_disk_that_fills_midway_leaves_nothing_behind(tmp_path, capsys, monkey
     export("positives", tmp_path / "old")
     before, opened = contents(tmp_path), []
 
-    def open_until_full(path, mode):
+    def open_until_full(path, mode, **options):
         opened.append(path)
         if len(opened) == 3:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return open(path, mode)
+        return open(path, mode, **options)
 
-    monkeypatch.setattr("irkit.cli.files.open", open_until_full, raising=False)
+    monkeypatch.setattr("irkit.files.writing.open", open_until_full, raising=False)
     assert main([COUNTER, "-o", str(tmp_path / folder)]) == 1
     assert "No space left" in capsys.readouterr().err
     assert contents(tmp_path) == before

@@ -13,7 +13,7 @@ import lit.formats
 config = globals()["config"]  # lit provides it
 root = Path(__file__).resolve().parents[2]
 
-sys.path.insert(0, str(root / "test"))
+sys.path.insert(0, str(root / "test" / "support"))
 from external_tools import find_clang, find_mlir_opt  # noqa: E402
 
 config.name = "irkit"

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+from irkit.syntax import tables
+
 SCRIPT = """
 import sys
 from irkit.syntax import parse_module
@@ -31,3 +33,13 @@ def test_lark_runs_only_when_the_cache_is_cold_or_damaged(tmp_path):
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
     (tmp_path / "file").touch()
     assert heavy_imports(tmp_path / "file") == ["lark"]
+
+
+def test_the_tables_are_kept_with_the_rest_of_the_cache_on_macos(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("IRKIT_CACHE_DIR")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setattr(tables, "generate", lambda grammar: {})
+    tables.tables_for("")
+    assert (tmp_path / "Library" / "Caches" / "irkit" / "grammar").is_dir()

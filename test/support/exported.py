@@ -9,7 +9,7 @@ import irkit
 from irkit.api.comparison import difference
 from irkit.cli.compile import main
 
-PROGRAMS = Path(__file__).parent / "deploy" / "programs"
+PROGRAMS = Path(__file__).parents[1] / "deploy" / "programs"
 STRICT = "-Wall -Wextra -Werror"
 
 

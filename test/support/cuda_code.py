@@ -23,7 +23,7 @@ from irkit.runtime.cuda import (
 from irkit.runtime.toolchain import Compiler
 from irkit.syntax import parse_module
 
-PROGRAMS = Path(__file__).with_name("cuda") / "programs"
+PROGRAMS = Path(__file__).parents[1] / "cuda" / "programs"
 LOWERED = ("chase", "gather", "matrices", "row_sums", "tensor_cores")  # these need no pass
 
 

@@ -1,0 +1,36 @@
+"""Replacing files by a rename, so that readers see an old file or all of the new one."""
+
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+Pieces = Sequence[bytes | memoryview]
+"""The contents of a file. Weights need not be copied to be joined."""
+
+
+def write_whole(path: Path, pieces: Pieces, mode: int = 0o666) -> None:
+    """`mode` is for a file that is new."""
+    if path.exists() and not path.is_file():  # a device or a pipe, which must stay one
+        with open(path, "wb") as stream:
+            stream.writelines(pieces)
+    else:
+        write_together({path: pieces}, mode)
+
+
+def write_together(files: Mapping[Path, Pieces], mode: int = 0o666) -> None:
+    """No file is replaced until all are written. A link stays, and its target is replaced."""
+    targets: dict[Path, Path] = {}
+    with ExitStack() as cleanup:
+        for path, pieces in files.items():
+            target = Path(os.path.realpath(path))
+            draft = target.with_name(f".irkit-{os.urandom(6).hex()}")
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                cleanup.callback(draft.unlink, missing_ok=True)
+                file.writelines(pieces)
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            targets[draft] = target
+        for draft, target in targets.items():
+            os.replace(draft, target)
