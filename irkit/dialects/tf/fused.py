@@ -57,11 +57,11 @@ class Fused(Composite, Formatted):
 
     def settings(self) -> dict[str, Any]:
         """The attributes that belong to the contraction."""
-        return {
-            part.name: part.kind.read(self.attributes[part.key])
-            for part in self.contraction.declaration.attributes
-            if part.key in self.attributes
-        }
+        parts = [p for p in self.contraction.declaration.attributes if p.key in self.attributes]
+        for part in parts:
+            if not part.kind.accepts(self.attributes[part.key]):
+                raise self.error(f"attribute '{part.key}' must be {part.kind.description}")
+        return {part.name: part.kind.read(self.attributes[part.key]) for part in parts}
 
     def contracted(self, b: Builder) -> Value:
         return node(b, self.contraction, self.input, self.weights, **self.settings())

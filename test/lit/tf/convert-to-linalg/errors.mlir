@@ -51,8 +51,8 @@ func.func @padding(%x: tensor<3x3xf32>, %fill: tensor<2xf32>) -> tensor<2x3xf32>
 
 !image = tensor<1x1x1x1xf32>
 func.func @fused(%x: !image) -> !image {
-  // expected-error @+1 {{attribute 'padding' must be "SAME"}}
-  %y = "tf._FusedDepthwiseConv2dNative"(%x, %x) {padding = "", strides = [1, 1, 1, 1]} : (!image, !image) -> !image
+  // expected-error @+1 {{attribute 'strides' must be}}
+  %y = "tf._FusedDepthwiseConv2dNative"(%x, %x) {padding = "SAME", strides = "1"} : (!image, !image) -> !image
   return %y : !image
 }
 
