@@ -87,3 +87,11 @@ def test_reductions(compile_strictly, compiler, isa, lanes, element):
         native(module, isa)(arguments), interpreted(module, arguments), strict=True
     ):
         np.testing.assert_array_equal(got, want, strict=True)
+
+
+@pytest.mark.parametrize("element", [f32, f64])
+def test_vectors_on_a_target_without_vector_registers(element):
+    module = mapping([element] * 3, 16, 8, lambda b, *values: [b.value(vector.Fma, *values)])
+    x = np.arange(16, dtype=dtype_of(element))
+    (result,) = native(module, "plain")([x, x, x])
+    np.testing.assert_array_equal(result, x * x + x)

@@ -38,7 +38,7 @@ def by_registers(
 
     Builtins take one register, and GCC compares a vector that is wider than that lane by lane.
     """
-    count = type.bytes // c.register_bytes
+    count = min(type.bytes // c.register_bytes, type.padded_lanes // 2)  # each part is a vector
     if count <= 1 or not type.lanes:
         return native(type, *operands)
     lanes = type.padded_lanes // count

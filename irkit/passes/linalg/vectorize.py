@@ -25,7 +25,7 @@ from irkit.passes.linalg.sweeps import has_elementwise_results
 from irkit.passes.linalg.tiles import is_plain_fill, panel_index
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.vectors import lanes_for
-from irkit.passes.target import target_of
+from irkit.passes.target import PLAIN, target_of
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
 
@@ -103,10 +103,13 @@ class Vectorize(Pass):
 
     def run(self, root: Op) -> None:
         written: dict[Place, Value] = {}
+        is_plain = target_of(root).isa == PLAIN  # which has no vector types
         for op in root.walk(linalg.Structured):
             schedule = schedule_of(op) or (_default_schedule(op) if self.unscheduled else None)
             if not schedule or not schedule.lanes or only_initializes(op):
                 continue
+            if is_plain:
+                schedule = replace(schedule, lanes=1)
             if reason := _why_not(op, schedule):
                 remark(f"not vectorized: {reason}", op.location)
                 continue
