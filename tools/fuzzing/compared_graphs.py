@@ -1,6 +1,7 @@
 """Random graphs, compiled with random options and schedules, must give TensorFlow's results."""
 
 import io
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -109,7 +110,8 @@ def _compare(
         compiled = irkit.compile(module, target=target, options=options)
     except CompileError as error:
         # A schedule may be refused, but no graph.
-        if not (is_scheduled and "schedule'" in error.diagnostic.message) or is_own_fault(error):
+        is_refusal = is_scheduled and re.search("schedule'|has a tile", error.diagnostic.message)
+        if not is_refusal or is_own_fault(error):
             raise
         trial.notes.append(str(error))
         return "diagnosed"
@@ -138,9 +140,9 @@ def _add_special_values(trial: Trial, graph: Graph) -> bool:
     """Not before a maximum, where what TensorFlow makes of a NaN depends on its place."""
     functions = graph.definition.library.function
     nodes = [*graph.definition.node, *(node for each in functions for node in each.node_def)]
-    if any(node.op in ("Max", "Min", "MaxPool") for node in nodes):
-        return False
     first = next(iter(graph.arguments.values()))
+    if not first.size or any(node.op in ("Max", "Min", "MaxPool") for node in nodes):
+        return False
     for value in trial.random.choices([np.nan, np.inf, -np.inf], k=2):
         first.flat[trial.random.choice([0, -1, trial.random.randrange(first.size)])] = value
         trial.notes.append(f"with {value}")

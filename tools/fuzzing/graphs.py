@@ -47,6 +47,7 @@ class Choices(random_graphs.Choices):
         super().__init__(seed, scale.sizes)
         self.max_elements, self.dtype, self.working_type = scale.max_elements, dtype, working_type
         self.graph, self.arguments, self.results, self.layers = tf.Graph(), {}, [], []
+        self.has_empty_batch = self.chance(0.08)
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -77,7 +78,7 @@ class Choices(random_graphs.Choices):
             if len(shape) < 3 and self.chance(0.5):
                 shape[self.pick(range(len(shape)))] = self.pick(LONG_SIZES)
             if self.max_elements // 50 <= math.prod(shape) <= self.max_elements:
-                return shape
+                return [0, *shape[1:]] if self.has_empty_batch else shape
 
     def layer(self, x):
         """What a random layer makes of `x`, unless that is too large."""
@@ -85,7 +86,7 @@ class Choices(random_graphs.Choices):
         build = self.pick([build for accepts, build in layers if accepts(x)])
         self.layers.append(f"{build.__name__}{x.shape.as_list()}")
         y = build(x, self)
-        return y if 0 < y.shape.num_elements() <= self.max_elements else x
+        return y if y.shape.num_elements() <= self.max_elements else x
 
 
 def random_graph(seed, scale, dtype=np.float32, working_type=None) -> Graph | None:
@@ -96,6 +97,10 @@ def random_graph(seed, scale, dtype=np.float32, working_type=None) -> Graph | No
             results = [tf.identity(each, "y").name for each in _results(c)]
         except (LookupError, NotImplementedError):  # an op has no gradient
             return None
+        except (ArithmeticError, ValueError):  # many layers pick among the elements
+            if c.has_empty_batch:
+                return None
+            raise
     return Graph(c.graph.as_graph_def(), c.arguments, results, c.layers)
 
 
