@@ -121,6 +121,15 @@ def test_images_of_any_size(padding):
     check(function, [floats(None, None, None, 3)], [[random(*shape, 3)] for shape in shapes])
 
 
+def test_pooling_by_taps_on_images_of_any_size():
+    def function(x):
+        pooled = [tf.nn.max_pool2d(x, 3, 2, "SAME"), tf.nn.avg_pool2d(x, [2, 4], [3, 1], "SAME")]
+        return [*pooled, *tf.gradients(pooled, x, pooled)]
+
+    calls = [[random(*shape, 9)] for shape in [(2, 7, 8), (1, 1, 1), (1, 2, 5)]]
+    check(tf.function(function), [floats(None, None, None, 9)], calls)
+
+
 def test_gradients_with_any_batch():
     def function(x, weights, bias):
         hidden = tf.nn.relu(tf.reshape(x, [-1, 4]) @ weights + bias)

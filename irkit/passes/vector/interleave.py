@@ -10,7 +10,6 @@ Each step of a polynomial waits for the last. A CPU looks ahead for other work o
 ops of `exp` or `erf` fill that window, so the other work has to stand next to them.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from irkit.dialects import vector
@@ -51,7 +50,7 @@ def _heights(ops: Sequence[Op]) -> dict[Op, int]:
 
 
 def _chains(ops: Sequence[Op]) -> list[list[Op]]:
-    """Cut the ops wherever no later one needs an earlier one, other than those that all share."""
+    """Cut the ops wherever no later one needs an earlier one."""
     position = {op: i for i, op in enumerate(ops)}
     chains: list[list[Op]] = []
     end = -1
@@ -70,7 +69,7 @@ def _interleave(ops: Sequence[Op], end: Op, width: int) -> None:
     b, batches = Builder.before(end), list[list[Op]]()
     taken = width
     for chain in _chains(ops):
-        own = round(len(chain) / len(Counter(map(heights.get, chain))))
+        own = round(len(chain) / len({heights[op] for op in chain}))
         if taken + own > width:
             batches.append([])
             taken = 0
