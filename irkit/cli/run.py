@@ -66,18 +66,7 @@ def _run(flags: Namespace) -> int:
 def _compile_and_call(flags: Namespace, reports: Reports) -> int:
     selection = selection_of(flags)
     given = [_load(path) for path in flags.input or ()]
-    options = replace(options_of(flags, reports), profile=flags.profile, samples=given)
-    sets_shapes = bool(given) and selection["shapes"] is None and not is_ir(flags.model)
-    if sets_shapes:
-        selection["shapes"] = [array.shape for array in given]
-    try:
-        compiled = irkit.compile(
-            flags.model, **selection, target=flags.target, fallback=flags.fallback, options=options
-        )
-    except irkit.CompileError as error:
-        if sets_shapes and len(given) > 1 and not selection["inputs"]:
-            error.diagnostic = replace(error.diagnostic, notes=(*error.diagnostic.notes, _ORDER))
-        raise
+    compiled = _compile_for(given, selection, flags, reports)
     written = [position for position, each in enumerate(compiled.inputs) if each.is_written]
     outputs = [*compiled.outputs, *(compiled.inputs[position] for position in written)]
     if flags.output and len(flags.output) != len(outputs):
@@ -98,6 +87,24 @@ def _compile_and_call(flags: Namespace, reports: Reports) -> int:
         reports.profile = compiled.profile(*inputs)
         print(reports.profile)
     return 0 if is_right else 1
+
+
+def _compile_for(
+    given: Sequence[Array], selection: dict[str, Any], flags: Namespace, reports: Reports
+) -> irkit.Compiled:
+    """If `selection` has no shapes, it gets those of the given arrays."""
+    options = replace(options_of(flags, reports), profile=flags.profile, samples=given)
+    sets_shapes = bool(given) and selection["shapes"] is None and not is_ir(flags.model)
+    if sets_shapes:
+        selection["shapes"] = [array.shape for array in given]
+    try:
+        return irkit.compile(
+            flags.model, **selection, target=flags.target, fallback=flags.fallback, options=options
+        )
+    except irkit.CompileError as error:
+        if sets_shapes and len(given) > 1 and not selection["inputs"]:
+            error.diagnostic = replace(error.diagnostic, notes=(*error.diagnostic.notes, _ORDER))
+        raise
 
 
 def _random(parameter: Parameter, rng: np.random.Generator) -> Array:

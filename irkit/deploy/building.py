@@ -12,12 +12,10 @@ from irkit.deploy.build_files import model_flags
 from irkit.deploy.model import Files, Model
 from irkit.ir import CompileError
 from irkit.runtime.cuda.toolchain import find_nvcc, library_search
-from irkit.runtime.toolchain import OPENMP, Compiler, has_openmp
+from irkit.runtime.toolchain import OPENMP, SHOWN_LINES, Compiler, has_openmp
 
 # For each instruction set, how the triples of the compilers that can emit it begin.
 _MACHINES = {"avx512": ("x86_64",), "avx2": ("x86_64",), "neon": ("aarch64", "arm64")}
-
-_SHOWN_LINES = 20
 
 
 def compiler_for(model: Model) -> Compiler:
@@ -60,5 +58,5 @@ def run(command: Sequence[str], folder: str | None = None) -> str:
     )
     if done.returncode:
         outcome = f"'{command[0]}' failed with status {done.returncode}"
-        raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+        raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:SHOWN_LINES]]))
     return done.stdout.strip()

@@ -158,6 +158,10 @@ class Return(Op):
         check_types(self, "operands", self.values, check_parent(self, Func).function_type.results)
 
 
+def functions_in(module: Op) -> list[Func]:
+    return [op for op in module.children() if isinstance(op, Func)]
+
+
 def call(b: Builder, function: Func, arguments: Sequence[Value]) -> Call:
     return b.op(Call, arguments, callee=function.sym_name, outputs=function.function_type.results)
 

@@ -5,6 +5,7 @@ A warp holds a matrix together. Each thread's part of it, a fragment, is a vecto
 """
 
 from irkit.dialects.checks import check_indices, check_same_element
+from irkit.dialects.gpu.device import WARP
 from irkit.dialects.gpu.memory import is_shared
 from irkit.ir import (
     Attr,
@@ -27,7 +28,6 @@ dialect = Dialect("nvgpu")
 TOKEN = OpaqueType("nvgpu.device.async.token")
 Token = exactly(TOKEN)
 
-WARP = 32
 REGISTER_BYTES = 4
 
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from irkit.dialects.gpu import device, host, kernels
+from irkit.dialects.gpu.device import WARP
 from irkit.interpreter import reductions
 from irkit.interpreter.arrays import Array, poison
 from irkit.interpreter.frame import Frame, semantics
-from irkit.interpreter.threads import TOKEN, WARP, Thread, collective, run_block
+from irkit.interpreter.threads import TOKEN, Thread, collective, run_block
 from irkit.interpreter.views import assign
 from irkit.ir import Op, Value
 from irkit.ir.symbols import symbols_of

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from irkit.dialects import nvgpu
+from irkit.dialects.gpu.device import WARP
 from irkit.interpreter.arrays import Array
 from irkit.interpreter.frame import Frame, failure, semantics
-from irkit.interpreter.threads import TOKEN, WARP, collective
+from irkit.interpreter.threads import TOKEN, collective
 from irkit.interpreter.views import within
 from irkit.ir import Op, Value
 

@@ -12,7 +12,7 @@ from irkit.ir import DYNAMIC, ShapedType, Type
 from irkit.ir.diagnostics import ExecutionError
 from irkit.ir.types import element_of, i1, index
 
-MAX_ELEMENTS = 1 << 26
+MAX_ELEMENTS = 1 << 26  # half a gigabyte of float64; a larger sample could exhaust the memory
 
 
 @dataclass(frozen=True)

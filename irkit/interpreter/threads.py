@@ -15,12 +15,11 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from irkit.dialects import func, loop
+from irkit.dialects.gpu.device import WARP
 from irkit.interpreter.arrays import Array, storage
 from irkit.interpreter.frame import Frame, failure, meaning
 from irkit.interpreter.loop import counted
 from irkit.ir import Op, Region
-
-WARP = 32
 
 TOKEN = np.zeros((), np.int8)  # all work is done at once, so a token says nothing
 

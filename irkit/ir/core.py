@@ -174,6 +174,10 @@ class Op(metaclass=_Slotted):
     def children(self) -> list[Op]:
         return [op for region in self.regions for block in region.blocks for op in block]
 
+    def blocks_with(self, kind: type[Op]) -> list[Block]:
+        """The blocks, at any depth, that hold an op of some kind."""
+        return list(dict.fromkeys(op.parent for op in self.walk(kind) if op.parent))
+
     @overload
     def walk(self) -> list[Op]: ...
     @overload

@@ -6,8 +6,8 @@ A step is spelled as in `--pass-pipeline`, so any of them can be tried alone wit
 from collections.abc import Iterable, Iterator, Sequence
 
 from irkit.dialects.builtin import Module
+from irkit.dialects.gpu.device import WARP
 from irkit.passes.gpu.set_target import SetGpuTarget
-from irkit.passes.gpu.target import WARP
 from irkit.passes.schedule.apply import ApplySchedules
 from irkit.passes.schedule.set_target import SetTarget
 from irkit.rewrite import Pass, Pipeline, register_pass

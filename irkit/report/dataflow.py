@@ -30,8 +30,8 @@ class Graph:
 def graph_of(module: Op) -> Graph:
     """The flow of values through the public functions. Those on buffers have none to show."""
     graph = Graph()
-    for function in module.children():
-        if isinstance(function, func.Func) and _is_entry_on_tensors(function):
+    for function in func.functions_in(module):
+        if _is_entry_on_tensors(function):
             _Tracer(graph).trace(function)
     return graph
 
@@ -69,9 +69,8 @@ class _Tracer:
         elif _is_shown(op):
             nodes = conventions.nodes_of(op) or op.location.nodes
             title = op.callee if isinstance(op, func.Call) else op.name
-            box = self._add(
-                Box("kernel" if _calls_kernel(op) else "op", title, nodes), op.used_values()
-            )
+            kind = "kernel" if _calls_kernel(op) else "op"
+            box = self._add(Box(kind, title, nodes), op.used_values())
             self.sources |= dict.fromkeys(op.results, (box,))
         else:
             self.sources |= dict.fromkeys(op.results, self._sources_of(op.used_values()))

@@ -67,8 +67,8 @@ class Arenas(Instrumentation):
 
     def after(self, pass_: Pass, root: Op) -> None:
         if isinstance(pass_, PlanMemory):
-            functions = (op for op in root.children() if isinstance(op, func.Func))
-            self.found += (_arena(f) for f in functions if f.is_public and f.body.blocks)
+            public = (each for each in func.functions_in(root) if each.is_public)
+            self.found += (_arena(each) for each in public if each.body.blocks)
 
 
 def _arena(function: func.Func) -> Arena:

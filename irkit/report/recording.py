@@ -49,7 +49,8 @@ class Recording(Instrumentation):
             self.start(module)
         if pass_ is not self._nested:  # which runs on one function after another
             self.stages.append(Stage(pass_.name))
-        self._nested, stage = pass_ if root is not module else None, self.stages[-1]
+        self._nested = pass_ if root is not module else None
+        stage = self.stages[-1]
         start = time.perf_counter()
         try:
             with listening(stage.remarks.append):
@@ -64,8 +65,11 @@ class Recording(Instrumentation):
     def _look_at(self, module: Op) -> None:
         stage = self.stages[-1]
         stage.lines = lines_of(module, generic=stage.has_failed)
-        if not stage.has_failed and (graph := graph_of(module)).boxes:
-            self.graph = graph if graph.has_kernels or not self.graph.has_kernels else self.graph
+        if stage.has_failed:
+            return
+        graph = graph_of(module)
+        if graph.boxes and (graph.has_kernels or not self.graph.has_kernels):
+            self.graph = graph
 
 
 def nodes_of_functions(module: Op) -> dict[str, tuple[str, ...]]:

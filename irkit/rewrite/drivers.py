@@ -75,6 +75,10 @@ def apply_greedily(root: Op, patterns: Iterable[Pattern]) -> bool:
     return changed
 
 
+def erase_dead_inside(root: Op) -> None:
+    erase_dead(root.walk()[1:])
+
+
 def erase_dead(candidates: Iterable[Op], survivors: set[Op] | None = None) -> bool:
     """Erase those candidates that are dead, and then the ops that only they needed.
 

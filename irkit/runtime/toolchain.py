@@ -36,7 +36,7 @@ void fill(int *numbers) {
 }
 """
 
-_SHOWN_LINES = 20
+SHOWN_LINES = 20  # of what a compiler says; the first errors cause the others
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Compiler:
         if done.returncode:
             who = f"the {self.language.name} compiler '{self.command[0]}'"
             outcome = f"{who} {_ending(done.returncode)}"
-            raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:_SHOWN_LINES]]))
+            raise CompileError("\n".join([outcome, *done.stderr.splitlines()[:SHOWN_LINES]]))
 
 
 def _ending(status: int) -> str:

@@ -1,5 +1,7 @@
 """The exported wrapper of a public function, which checks descriptors and unpacks them."""
 
+from collections.abc import Iterator
+
 from irkit.codegen.c.descriptors import call_with_descriptors, initial_state
 from irkit.codegen.c.text import comment, string_literal, wrapped
 from irkit.codegen.c.unit import Unit
@@ -40,26 +42,34 @@ def emit_entry_point(unit: Unit, function: func.Func, signature: Signature) -> s
     ]
     lines += ["  (void)inputs;"] * (not signature.inputs)
     lines += ["  (void)outputs;"] * (not signature.outputs)
-    for where, parameter in descriptors.items():
-        if not parameter.is_allocated:
-            unit.definitions.texts.setdefault("matches", _MATCHES)
-        lines += _refuse(_mismatch(where, parameter), f"{where} must be {parameter}")
-    if signature.workspace_bytes:
-        lines += _refuse("!context->workspace", "the context has no workspace")
-    if unit.weights and not unit.embeds_weights:
-        lines += _refuse("!context->weights", "the context has no weights")
+    lines += _checks(unit, descriptors, signature)
     lines += ["  for (irkit_block *block = context->blocks; block; block = block->next)"]
     lines += ["    block->is_in_use = false;"]
     lines += call_with_descriptors(unit, function, "context->workspace")
     lines += ["  return context->error.status;", "}", ""]
     lines += [f"const size_t {name}_workspace_bytes = {signature.workspace_bytes};", ""]
-    lines += [f"void {name}_release(irkit_context *context) {{"]
-    if "allocation.h" in unit.definitions.texts:
-        lines += ["  while (context->blocks) free_block(context, &context->blocks);", "}"]
-    else:  # then nothing may name the heap, which a small device does not have
-        lines += ["  (void)context;", "}"]
+    lines += _release(unit, name)
     lines += _initial_state(unit, name, function) if unit.embeds_weights else ()
     return "\n".join(lines)
+
+
+def _checks(unit: Unit, descriptors: dict[str, Parameter], signature: Signature) -> Iterator[str]:
+    for where, parameter in descriptors.items():
+        if not parameter.is_allocated:
+            unit.definitions.texts.setdefault("matches", _MATCHES)
+        yield from _refuse(_mismatch(where, parameter), f"{where} must be {parameter}")
+    if signature.workspace_bytes:
+        yield from _refuse("!context->workspace", "the context has no workspace")
+    if unit.weights and not unit.embeds_weights:
+        yield from _refuse("!context->weights", "the context has no weights")
+
+
+def _release(unit: Unit, name: str) -> list[str]:
+    if "allocation.h" in unit.definitions.texts:
+        statement = "  while (context->blocks) free_block(context, &context->blocks);"
+    else:  # then nothing may name the heap, which a small device does not have
+        statement = "  (void)context;"
+    return [f"void {name}_release(irkit_context *context) {{", statement, "}"]
 
 
 def _initial_state(unit: Unit, name: str, function: func.Func) -> list[str]:

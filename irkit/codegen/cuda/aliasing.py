@@ -17,15 +17,12 @@ def unaliased(launch: host.LaunchFunc, written: Container[int], called: Containe
     """
     arguments = enumerate(launch.arguments)
     places = {i: _place(each) for i, each in arguments if isinstance(each.type, MemRefType)}
-    return {
-        i
-        for i, place in places.items()
-        if not any(
-            _may_overlap(place, other, called)
-            for j, other in places.items()
-            if i != j and (i in written or j in written)
-        )
-    }
+
+    def is_aliased(i: int) -> bool:
+        rivals = (j for j in places if j != i and (i in written or j in written))
+        return any(_may_overlap(places[i], places[j], called) for j in rivals)
+
+    return {i for i in places if not is_aliased(i)}
 
 
 def _place(buffer: Value) -> tuple[Value, range]:

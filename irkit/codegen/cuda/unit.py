@@ -74,7 +74,7 @@ class CudaUnit(Unit):
         launches = defaultdict(list)
         for function in self.functions.values():
             for launch in function.walk(host.LaunchFunc):
-                launches[launch.kernel.name, launch.kernel.nested[0]].append(launch)
+                launches[launch.kernel_path].append(launch)
         for device in (op for op in module.children() if isinstance(op, kernels.Module)):
             summaries = summarize(device)
             for name, op in symbols_of(device).items():

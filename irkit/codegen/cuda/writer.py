@@ -15,6 +15,7 @@ from irkit.codegen.cuda.indices import with_divisions_printed
 from irkit.codegen.cuda.unit import CudaUnit, DeviceFunction
 from irkit.dialects import conventions, memref, nvgpu
 from irkit.dialects.gpu import host, matrices
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import Attribute, Block, Expr, Op, Trait, Type, Value, VectorType
 from irkit.ir.attributes import from_attribute
 from irkit.ir.types import OpaqueType, element_of, f16, f32, index
@@ -53,7 +54,7 @@ class CudaWriter(Writer):
         if isinstance(type, OpaqueType) and (parts := matrices.parts_of(type)):
             if parts[:2] != ("16", "16") or parts[2] not in ("f16", "f32"):
                 raise UnsupportedError(f"a matrix must be 16 x 16, of f16 or f32, not {type}")
-            return self.lanes_type(c_type(f16 if parts[2] == "f16" else f32), 16 * 16 // nvgpu.WARP)
+            return self.lanes_type(c_type(f16 if parts[2] == "f16" else f32), 16 * 16 // WARP)
         return c_type(type)
 
     def lanes_type(self, element: CType, count: int) -> CType:

@@ -8,6 +8,9 @@ from irkit.ir.attributes import OpaqueAttr
 from irkit.ir.constraints import Bool, Index, MemRef, exactly
 from irkit.ir.types import i32, index
 
+WARP = 32
+"""The threads in a subgroup, on every GPU that CUDA runs on."""
+
 _PURE = (Trait.PURE,)
 _BOUND_FORMAT = "(`upper_bound` $upper_bound^)? attr-dict"
 

@@ -203,6 +203,11 @@ class LaunchFunc(Launching):
         f"{_SHARED_BYTES} (`args` `(` custom<KernelArguments>($arguments)^ `)`)? attr-dict"
     )
 
+    @property
+    def kernel_path(self) -> tuple[str, str]:
+        """The name of the kernel's module, and its own."""
+        return self.kernel.name, self.kernel.nested[0]
+
     def verify_symbol_uses(self, symbols: Mapping[str, Op]) -> None:
         modules = [op for op in self.ancestors() if op.name == "builtin.module"]
         if modules and "gpu.container_module" not in modules[0].attributes:

@@ -47,6 +47,12 @@ COMBINERS = {
 }
 
 
+def combining_op(kind: str, *, on_floats: bool) -> type[Op] | None:
+    """The op that `vector.reduction` and `gpu.all_reduce` mean by a name, if it fits the type."""
+    named = (op for op, combiner in COMBINERS.items() if combiner.kind == kind)
+    return next((op for op in named if issubclass(op, arith.FloatBinary) == on_floats), None)
+
+
 @dataclass(frozen=True)
 class Reduction:
     """An output that is updated as `output = combiner(output, term)`."""

@@ -12,7 +12,7 @@ from irkit.dialects.tf.sizes import constant_array
 from irkit.ir import Effect, Op, Region, Value
 from irkit.ir.types import element_of
 from irkit.rewrite import Rewriter, pattern
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 def original(value: Value) -> Value:
@@ -77,7 +77,7 @@ def drop_idle_values(op: WhileRegion, rewriter: Rewriter) -> bool | None:
     if len(kept) == len(op.inits):
         return None
     op.body.block.terminator.set_operands([op.updates[i] for i in kept])
-    erase_dead(op.walk()[1:])
+    erase_dead_inside(op)
     for block in op.blocks:
         for argument in [a for a in block.arguments if a.index not in kept]:
             block.erase_argument(argument)

@@ -55,11 +55,8 @@ def _only_reads(user: Op, value: Value) -> bool:
 def _may_write(access: Access) -> bool:
     """A call may do anything, unless it is of a kernel."""
     op = access.op
-    if isinstance(op, func.Call) and conventions.is_kernel(
-        symbols_of(nearest_table(op))[op.callee]
-    ):
-        return False
-    return access.is_write
+    callee = symbols_of(nearest_table(op))[op.callee] if isinstance(op, func.Call) else None
+    return access.is_write and not (callee and conventions.is_kernel(callee))
 
 
 @bufferize.register

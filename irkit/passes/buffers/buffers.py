@@ -96,9 +96,8 @@ class Buffers:
         """A buffer for `op` to update `dest` in."""
         buffer = self[dest]
         root = memref.root_buffer(buffer)
-        if (root.defined_by(memref.Allocation) or root in self.owned) and not self._is_still_read(
-            op, dest, root
-        ):
+        is_ours = root.defined_by(memref.Allocation) or root in self.owned
+        if is_ours and not self._is_still_read(op, dest, root):
             return buffer
         fresh = allocate_like(b, buffer)
         if keeps_contents and (fill := dest.defined_by(linalg.Fill)):

@@ -105,11 +105,10 @@ def _if(op: loop.If, b: Builder, buffers: Buffers) -> Sequence[Value]:
     """A tensor that both arms leave in the same buffer stays there."""
     arms = [_start_block(b, region.block, [], buffers) for region in op.regions]
     ends = [region.block.terminator for region in op.regions]
+    firsts, seconds = buffers.all(ends[0].operands), buffers.all(ends[-1].operands)
     homes = [
         first if is_tensor(result) and first is second else _fresh(b, result)
-        for result, first, second in zip(
-            op.results, buffers.all(ends[0].operands), buffers.all(ends[-1].operands), strict=True
-        )
+        for result, first, second in zip(op.results, firsts, seconds, strict=True)
     ]
     blocks = [_end_block(arm, end, homes, buffers) for arm, end in zip(arms, ends, strict=True)]
     return _rebuild(op, b, [buffers[op.condition]], blocks, homes, buffers)
@@ -122,9 +121,8 @@ def _while(op: loop.While, b: Builder, buffers: Buffers) -> Sequence[Value]:
     passed = before.terminator.operands[1:]
     first: list[Value | None] = []
     second: dict[int, Value | None] = {}
-    for init, argument, update in zip(
-        op.inits, before.arguments, after.terminator.operands, strict=True
-    ):
+    updates = after.terminator.operands
+    for init, argument, update in zip(op.inits, before.arguments, updates, strict=True):
         position = passed.index(argument) if argument in passed else None
         keeps_size = position is not None and is_update_of(update, after.arguments[position])
         first.append(_claim(b, op, init, keeps_size, buffers))

@@ -29,7 +29,7 @@ from irkit.passes.buffers.buffers import Buffers, buffer_type
 from irkit.passes.buffers.conversions import bufferize, bufferize_ops, is_tensor, returns_buffers
 from irkit.passes.kernels.decompose_pad_and_concat import DecomposePadAndConcat
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 WEIGHT_ALIGNMENT = 64  # a cache line, and the widest vector
 
@@ -152,4 +152,4 @@ class OneShotBufferize(Pass):
                 _bufferize_callback(function)
             elif any(isinstance(type, TensorType | UnrankedTensorType) for type in types):
                 _bufferize_function(function, globals)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

@@ -16,7 +16,7 @@ from irkit.passes.general import canonicalizations  # noqa: F401
 from irkit.passes.general.cse import is_barrier
 from irkit.passes.general.fold import fold_constants
 from irkit.rewrite import Pass, Pattern, apply_greedily, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 @register_pass("canonicalize")
@@ -29,7 +29,7 @@ class Canonicalize(Pass):
         apply_greedily(root, canonical_patterns())
         while erase_unreachable_blocks(root):
             apply_greedily(root, canonical_patterns())
-        erase_dead(root.walk()[1:])  # asking for one size of a tensor builds a `dim` for each
+        erase_dead_inside(root)  # asking for one size of a tensor builds a `dim` for each
         hoist_constants(root)
 
 

@@ -15,7 +15,7 @@ from irkit.ir import Block, Effect, Op, Region, Trait
 from irkit.ir.dominance import immediate_dominators
 from irkit.ir.equivalence import fingerprint
 from irkit.rewrite import Pass, count, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 Known = dict[Hashable, Op]
 
@@ -25,7 +25,7 @@ class CSE(Pass):
     """Merge equal ops that have no effects."""
 
     def run(self, root: Op) -> None:
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
         _merge_inside(root, {})
 
 

@@ -22,7 +22,7 @@ from irkit.ir.symbols import nearest_table, referenced_symbols, symbols_of
 from irkit.passes.general.canonicalize import hoist_constants
 from irkit.passes.general.fold import scalar_results
 from irkit.rewrite import Pass, count, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class SCCP(Pass):
                 b = Builder(value.block, value.block.first, value.block.terminator.location)
                 value.replace_uses(arith.materialize(b, fact))
                 count("replaced values")
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
         hoist_constants(root)
 
 

@@ -1,8 +1,10 @@
 """Erases the private functions and globals that nothing public needs.
 
-func.func private @unused() { ... }
-func.func private @helper() { ... }         ->    func.func private @helper() { ... }
-func.func @main() { call @helper() ... }          func.func @main() { call @helper() ... }
+    func.func private @unused() { ... }
+    func.func private @helper() { ... }         ->    func.func private @helper() { ... }
+    func.func @main() { call @helper() ... }          func.func @main() { call @helper() ... }
+
+A symbol that only unused ones refer to goes too.
 """
 
 from collections.abc import Container

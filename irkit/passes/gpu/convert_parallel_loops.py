@@ -17,6 +17,7 @@ that says: see `nests/mapped.py`. Other parallel loops inside a launch become se
 from collections.abc import Sequence
 
 from irkit.dialects import affine, arith, gpu, loop
+from irkit.dialects.gpu.device import WARP
 from irkit.dialects.gpu.host import Launch
 from irkit.dialects.gpu.mapping import processors_of
 from irkit.dialects.shapes import product
@@ -28,9 +29,9 @@ from irkit.passes.gpu.nests import mapped
 from irkit.passes.gpu.nests.grids import clamped, deal_out, trips
 from irkit.passes.gpu.place_temporaries import scratch_bytes
 from irkit.passes.gpu.serialize_loops import serialize
-from irkit.passes.gpu.target import MAX_GRID, WARP, gpu_of
+from irkit.passes.gpu.target import MAX_GRID, gpu_of
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # Enough warps to hide latency, and few enough to leave each thread all the registers it can use.
 BLOCK = 256
@@ -134,4 +135,4 @@ class ConvertParallelLoops(Pass):
         for op in reversed(_parallel_loops(root)):
             if is_in_kernel(op) and not (isinstance(op, loop.Forall) and op.results):
                 serialize(op)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

@@ -82,7 +82,7 @@ class InlineCalls(Pass):
 
     def run(self, root: Op) -> None:
         functions, inlined = symbols_of(root), set[Op]()
-        callers = [op for op in root.children() if isinstance(op, func.Func)]
+        callers = func.functions_in(root)
         pending = [(call, {op}) for op in callers for call in op.walk(func.Call)]
         while pending:
             call, chain = pending.pop()

@@ -28,7 +28,7 @@ from irkit.ir.attributes import SymbolRefAttr, UnitAttr, to_attribute
 from irkit.ir.symbols import referenced_symbols, symbols_of, unique_name
 from irkit.ir.types import FunctionType, index
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # What the region arguments of a launch stand for, three at a time.
 _QUERIES = (
@@ -176,12 +176,10 @@ class KernelOutlining(Pass):
 
     def run(self, root: Op) -> None:
         symbols = symbols_of(root)
-        for function in root.children():
-            if not isinstance(function, func.Func):
-                continue
+        for function in func.functions_in(root):
             for launch in function.walk(Launch):
                 if inner := launch.walk(Launch)[1:]:
                     raise inner[0].error("cannot be inside another launch")
                 _outline(launch, function, symbols)
-            erase_dead(function.walk()[1:])
+            erase_dead_inside(function)
         root.attributes[conventions.HAS_DEVICE] = UnitAttr()

@@ -17,15 +17,16 @@ from typing import TypeAlias
 
 from irkit.dialects import affine, arith, loop, memref
 from irkit.dialects.gpu import device, kernels
+from irkit.dialects.gpu.device import WARP
 from irkit.dialects.gpu.host import Launch
 from irkit.dialects.gpu.memory import shared_type
-from irkit.dialects.linalg.combiners import COMBINERS
+from irkit.dialects.linalg.combiners import combining_op
 from irkit.ir import Builder, Expr, Op, Type, Value
 from irkit.ir.affine import ceildiv, variable
 from irkit.ir.types import FloatType, element_of, i32
-from irkit.passes.gpu.target import MAX_THREADS, WARP
+from irkit.passes.gpu.target import MAX_THREADS
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 Combine: TypeAlias = Callable[[Builder, Value, Value], Value]
 
@@ -41,11 +42,9 @@ def _combiner(op: device.AllReduce | device.SubgroupReduce) -> Combine:
             raise op.error("must have a region of one block")
         return lambda b, lhs, rhs: b.inline(region.block, [lhs, rhs])[0]
     is_float = isinstance(element_of(op.value.type), FloatType)
-    named = (kind for kind, combiner in COMBINERS.items() if combiner.kind == op.combiner)
-    kinds = [kind for kind in named if issubclass(kind, arith.FloatBinary) == is_float]
-    if not kinds:
+    if not (combining := combining_op(op.combiner, on_floats=is_float)):
         raise op.error(f"cannot combine values of type {op.value.type} by '{op.combiner}'")
-    return lambda b, lhs, rhs: b.value(kinds[0], lhs, rhs)
+    return lambda b, lhs, rhs: b.value(combining, lhs, rhs)
 
 
 class _Block:
@@ -168,4 +167,4 @@ class LowerReductions(Pass):
 
     def run(self, root: Op) -> None:
         apply_once(root, [lower_subgroup_reduce, lower_all_reduce])
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

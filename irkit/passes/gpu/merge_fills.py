@@ -65,7 +65,7 @@ class MergeFills(Pass):
     """Merge small fills that follow each other, so that they take one launch."""
 
     def run(self, root: Op) -> None:
-        for block in dict.fromkeys(op.parent for op in root.walk(linalg.Fill)):
-            for fills in _runs(block) if block else ():
+        for block in root.blocks_with(linalg.Fill):
+            for fills in _runs(block):
                 if len(fills) > 1:
                     _merge(fills)

@@ -19,13 +19,14 @@ from collections.abc import Iterator, Sequence
 from irkit.dialects import affine, arith, conventions, func, loop, memref
 from irkit.dialects.builtin import Module
 from irkit.dialects.gpu import device, host, kernels
+from irkit.dialects.gpu.device import WARP
 from irkit.dialects.gpu.memory import is_shared
 from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import Nonlinear, variable
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.types import element_of, i32, index
 from irkit.passes.gpu.analyses.intervals import Interval, Intervals, exprs_of, union
-from irkit.passes.gpu.target import MAX_GRID, MAX_THREADS, WARP
+from irkit.passes.gpu.target import MAX_GRID, MAX_THREADS
 from irkit.rewrite import Pass, register_pass
 
 _NARROW = Interval.of_type(i32)
@@ -42,7 +43,7 @@ class _Host:
 
     def __init__(self, module: Op) -> None:
         self._calls = defaultdict(list)
-        for function in (op for op in module.children() if isinstance(op, func.Func)):
+        for function in func.functions_in(module):
             for call in function.walk(func.Call):
                 self._calls[call.callee].append(call)
         self._functions: dict[Op, Intervals | None] = {}
@@ -170,7 +171,7 @@ class NarrowIndices(Pass):
     def run(self, root: Op) -> None:
         outside, launches = _Host(root), defaultdict(list)
         for launch in root.walk(host.LaunchFunc):
-            launches[launch.kernel.name, launch.kernel.nested[0]].append(launch)
+            launches[launch.kernel_path].append(launch)
         for module in root.walk(kernels.Module):
             for kernel in (op for op in module.walk(kernels.Func) if op.is_kernel):
                 _narrow(kernel, launches[module.sym_name, kernel.sym_name], outside)

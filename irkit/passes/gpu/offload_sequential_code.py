@@ -12,7 +12,7 @@ host. The host waits for the device only to get a scalar that it needs itself, s
 condition. Any other is computed on the device, and passed from kernel to kernel in memory.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from irkit.dialects import affine, func, gpu, loop, memref, vector
 from irkit.dialects.builtin import Module
@@ -135,15 +135,15 @@ class _Offloader:
                     yield list(run), op
                     run, passed = {}, set(op.used_values())
                 run[op] = None
-            elif run and (
-                op.effect is Effect.WRITE
-                or op in self.sides.fetched
-                or op.regions
-                or Trait.TERMINATOR in op.traits
-                or any(value.owner in run for value in op.operands)
-            ):
+            elif run and self._must_follow(op, run):
                 yield list(run), op
                 run, passed = {}, set()
+
+    def _must_follow(self, op: Op, run: Container[object]) -> bool:
+        """Whether an op of the host cannot go ahead of the launch for a run."""
+        if op.effect is Effect.WRITE or op.regions or Trait.TERMINATOR in op.traits:
+            return True
+        return op in self.sides.fetched or any(value.owner in run for value in op.operands)
 
     def _launch(self, ops: Sequence[Op], following: Op) -> None:
         if isinstance(following, Launch) and _can_repeat_in(ops, following):
@@ -200,9 +200,7 @@ class OffloadSequentialCode(Pass):
 
     def run(self, root: Op) -> None:
         called_by_kernels = {call.callee for call in root.walk(func.Call) if is_in_kernel(call)}
-        for function in root.children():
-            if not isinstance(function, func.Func):
-                continue
+        for function in func.functions_in(root):
             if function.sym_name in called_by_kernels:
                 remark("not offloaded: a kernel calls it", function.location)
                 continue

@@ -18,7 +18,7 @@ from irkit.passes.gpu.analyses.work import STEPS_PER_LAUNCH, steps_of, trips_of
 from irkit.passes.gpu.nests.scatters import parallelize_scatter
 from irkit.passes.gpu.nests.spines import Spine, loop_of, trips_along
 from irkit.rewrite import Pass, count, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # The steps of a sequential loop wait for each other's loads, so few take as long as a launch.
 MIN_STEPS = STEPS_PER_LAUNCH // 4
@@ -73,4 +73,4 @@ class ParallelizeLoops(Pass):
                 continue
             if (reason := _parallelize(op)) and isinstance(op, loop.For):
                 remark(f"not parallelized: {reason}", op.location)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

@@ -14,12 +14,13 @@ that a plain mapping serves as well. Schedules that are already there are kept.
 import math
 
 from irkit.dialects import linalg
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import DYNAMIC, Op, remark
 from irkit.ir.affine import as_dim
 from irkit.passes.gpu.schedules.attribute import Rows, SharedTile, gpu_schedule_of
 from irkit.passes.gpu.schedules.chains import Chain, why_not_chained
 from irkit.passes.gpu.schedules.choices import choose, is_open, lanes_along
-from irkit.passes.gpu.target import WARP, gpu_of
+from irkit.passes.gpu.target import gpu_of
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.linalg.lanes import why_not_vectorizable
 from irkit.passes.linalg.vectorize import why_not_unrollable

@@ -58,10 +58,6 @@ class SplitReductionsForGpu(Pass):
     def run(self, root: Op) -> None:
         gpu = gpu_of(root)
         for op in root.walk(linalg.Structured):
-            if (
-                op.reduction_loops
-                and op.on_tensors
-                and 0 not in op.extents
-                and not is_scheduled(op)
-            ):
+            has_work = op.reduction_loops and 0 not in op.extents
+            if has_work and op.on_tensors and not is_scheduled(op):
                 _split(op, gpu)

@@ -12,7 +12,6 @@ GPU = "irkit.gpu"
 DEFAULT_ARCHITECTURE = "sm_80"
 
 # The limits that CUDA sets on every architecture.
-WARP = 32
 MAX_THREADS = 1024
 MAX_GRID = (2**31 - 1, 65535, 65535)
 MAX_STATIC_SHARED_BYTES = 48 * 1024

@@ -18,7 +18,7 @@ from irkit.ir import Builder, CompileError, Expr, Op, Value, remark
 from irkit.passes.loop.bands import Band, is_forwards
 from irkit.passes.loop.nests import LoopPass, index_range, is_outermost, why_not_signed_for
 from irkit.rewrite import register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 def check_order(pass_name: str, order: Sequence[int]) -> None:
@@ -54,7 +54,7 @@ class Interchange(LoopPass):
         for op in self.chosen_loops(root, is_outermost):
             if reason := why_not_signed_for(op) or self._attempt(op):
                 remark(f"not interchanged: {reason}", op.location)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
     def _attempt(self, op: loop.CountedLoop) -> str | None:
         assert isinstance(op, loop.For)

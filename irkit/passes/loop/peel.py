@@ -27,7 +27,7 @@ from irkit.passes.loop.nests import (
     why_not_signed_for,
 )
 from irkit.rewrite import register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # While the pass runs, this marks the loops still to be peeled, so that their copies are known too.
 _CHOSEN = "irkit.to_peel"
@@ -86,7 +86,7 @@ class Peel(LoopPass):
             for op in chosen:
                 del op.attributes[_CHOSEN]
                 self._peel(op)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
     def _peel(self, op: loop.CountedLoop) -> None:
         if reason := why_not_signed_for(op) or self._why_needless(op):

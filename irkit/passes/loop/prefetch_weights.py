@@ -12,6 +12,7 @@ than the read moves through this one, and each tile of rows takes over where the
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irkit.dialects import affine, conventions, func, loop, memref, vector
@@ -70,25 +71,24 @@ def _is_large_constant(value: Value) -> bool:
     return is_constant and byte_size(type) >= MIN_WEIGHT_BYTES
 
 
+def _loops_around(op: Op) -> Iterator[tuple[Value, loop.Range]]:
+    """The counter and the range of each, from the innermost outwards."""
+    for outer in op.ancestors():
+        if isinstance(outer, loop.CountedLoop):
+            yield from zip(outer.induction_variables[::-1], outer.ranges[::-1], strict=True)
+
+
 def _passes_over_block(read: Op, place: _Read) -> tuple[Expr, int]:
     """Which pass over the block the read is part of, and how many passes there are."""
     choosing, moving = set(variables(place.block_start)), set(variables(place.within_block))
     number: Expr = 0
     count = 1
-    for outer in read.ancestors():
-        if isinstance(outer, loop.CountedLoop):
-            for counter, bounds in reversed(
-                list(zip(outer.induction_variables, outer.ranges, strict=True))
-            ):
-                if counter in choosing:
-                    return number, count
-                lower, upper, step = bounds
-                if (
-                    counter not in moving
-                    and lower == 0
-                    and isinstance(trips := ceildiv(upper, step), int)
-                ):
-                    number, count = number + variable(counter) // step * count, count * trips
+    for counter, (lower, upper, step) in _loops_around(read):
+        if counter in choosing:
+            return number, count
+        trips = ceildiv(upper, step)
+        if counter not in moving and lower == 0 and isinstance(trips, int):
+            number, count = number + variable(counter) // step * count, count * trips
     return 0, 1
 
 
@@ -107,9 +107,8 @@ def _prefetch_beside(read: vector.TransferRead, place: _Read, inner: loop.For) -
         reassociation=all_axes,
         result=type.with_shape([type.size]),
     )
-    share_start = (
-        place.block_start + place.block_size + number % shares * (place.block_size // shares)
-    )
+    next_block = place.block_start + place.block_size
+    share_start = next_block + number % shares * (place.block_size // shares)
     # An iteration may move on by several cache lines even at this pace.
     line = CACHE_LINE_BYTES // byte_width(type.element)
     stride = coefficient(place.within_block, inner.induction_variables[0]) * inner.ranges[0][2]

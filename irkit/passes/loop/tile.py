@@ -29,7 +29,7 @@ from irkit.passes.loop.nests import (
     why_not_signed_for,
 )
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 def _tiles(whole: Range, size: int) -> Range:
@@ -121,7 +121,7 @@ class Tile(LoopPass):
             raise CompileError(f"the 'sizes' of '{self.name}' must be counts, and not all be 0")
         for op in self.chosen_loops(root, is_outermost):
             _tile(op, self.sizes)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
 
 @register_pass("scf-parallel-loop-tiling")
@@ -136,4 +136,4 @@ class TileInnermostParallelLoops(Pass):
             raise CompileError(f"the tile sizes of '{self.name}' must be positive")
         for op in [op for op in root.walk(loop.Parallel) if len(op.walk(loop.Parallel)) == 1]:
             _tile(op, (*sizes, *[1] * len(op.ranges)))
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

@@ -31,7 +31,7 @@ from irkit.passes.loop.nests import (
     why_not_signed_for,
 )
 from irkit.rewrite import register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # A body of more ops than this is far beyond any instruction cache, and takes minutes to compile.
 MAX_UNROLLED_OPS = 100_000
@@ -66,7 +66,7 @@ class Unroll(LoopPass):
         for op in self.chosen_loops(root, is_innermost):
             if reason := why_not_signed_for(op) or self._attempt(op):
                 remark(f"not unrolled: {reason}", op.location)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
     def _attempt(self, op: loop.CountedLoop) -> str | None:
         assert isinstance(op, loop.For)

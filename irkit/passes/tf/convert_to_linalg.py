@@ -28,7 +28,7 @@ from irkit.passes.tf.lowering.control_flow import ControlFlowLowering, hoist_lim
 from irkit.passes.tf.lowering.values import Values
 from irkit.passes.tf.lowering.variants import lower_variant_op
 from irkit.rewrite import Pass, Rewriter, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead, erase_dead_inside
 
 
 @register_pass("convert-tf-to-linalg")
@@ -49,7 +49,7 @@ class ConvertToLinalg(Pass):
                 _rank_results(function)
             _drop_signs(function)
         declare_callbacks(nearest_table(root))
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
 
 def _check(function: func.Func) -> None:

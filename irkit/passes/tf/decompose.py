@@ -1,6 +1,8 @@
 """Replaces each `tf` op that is short for others by those, so later passes meet fewer kinds.
 
-%y = "tf.BiasAdd"(%x, %bias)    ->    %y = "tf.AddV2"(%x, %bias)
+    %y = "tf.BiasAdd"(%x, %bias)    ->    %y = "tf.AddV2"(%x, %bias)
+
+Each op's rule stands with its declaration.
 """
 
 from collections.abc import Sequence

@@ -42,7 +42,7 @@ from irkit.ir import DYNAMIC, Builder, Op, TensorType, Value, remark
 from irkit.ir.attributes import IntegerAttr
 from irkit.ir.types import i32, i64
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 @register_pass("tf-narrow-row-updates")
@@ -57,7 +57,7 @@ class NarrowRowUpdates(Pass):
         for function in root.walk(func.Func):
             if function.sym_name in called or not function.body.blocks:
                 continue
-            erase_dead(function.walk()[1:])  # TensorFlow reads a variable after each update
+            erase_dead_inside(function)  # TensorFlow reads a variable after each update
             for op in function.body.block:
                 if isinstance(op, RowScatter | SparseApply):
                     if obstacle := self._obstacle(function, op):

@@ -40,7 +40,7 @@ from irkit.dialects.tf.state.variables import (
 from irkit.ir import Attribute, Block, Builder, Op, Region, Value
 from irkit.ir.attributes import IntegerAttr, StringAttr, UnitAttr, to_attribute
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 Contents = dict[Value, Value]
 """The value that each variable, known by its handle, has at some point."""
@@ -83,7 +83,7 @@ def _promote(function: func.Func) -> None:
     function.res_attrs = func.dictionaries(results)
     _pass_on(block, contents, [*updated, *(op.resource for op in state)])
     function.update_type()
-    erase_dead(function.walk()[1:])
+    erase_dead_inside(function)
 
 
 def _pass_by_value(function: func.Func) -> Contents:

@@ -28,7 +28,7 @@ from irkit.passes.target import PLAIN, target_of
 from irkit.passes.vector import memory  # noqa: F401  (registers its conversions)
 from irkit.passes.vector.lanes import mask_sizes, on_tensors
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 _NATIVE = (
     vector.Broadcast,
@@ -215,4 +215,4 @@ class LowerVectors(Pass):
             _retype(op, keeps_1d)
         for op in converted:
             _convert(op)
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

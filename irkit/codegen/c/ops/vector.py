@@ -7,7 +7,8 @@ from irkit.codegen.c.ops.arith import as_numbers, elementwise, formulas
 from irkit.codegen.c.ops.memref import address_at, element_at, writable
 from irkit.codegen.c.types import BOOL, CType, UnsupportedError, c_type, literal
 from irkit.codegen.c.writer import Writer, emits
-from irkit.dialects import arith, vector
+from irkit.dialects import vector
+from irkit.dialects.linalg.combiners import combining_op
 from irkit.ir import Expr, Op, Type, Value
 from irkit.ir.affine import as_dim
 from irkit.ir.attributes import scalar_attribute
@@ -15,25 +16,14 @@ from irkit.ir.types import i1
 
 elementwise({vector.Fma: builtins.fma})
 
-COMBINERS: dict[str, type[Op]] = {
-    "minui": arith.MinUI,
-    "minsi": arith.MinSI,
-    "minnumf": arith.MinNumF,
-    "minimumf": arith.MinimumF,
-    "maxui": arith.MaxUI,
-    "maxsi": arith.MaxSI,
-    "maxnumf": arith.MaxNumF,
-    "maximumf": arith.MaximumF,
-    "and": arith.AndI,
-    "or": arith.OrI,
-    "xor": arith.XOrI,
-    "add": arith.AddI,
-    "mul": arith.MulI,
-}
-FLOAT_COMBINERS = COMBINERS | {"add": arith.AddF, "mul": arith.MulF}
-
 # The other kinds do not mind seeing a lane twice, so their spare lanes repeat the first.
 _IDENTITIES = {"add": -0.0, "xor": 0, "mul": 1}
+
+
+def combiner_for(kind: str, on_floats: bool) -> type[Op]:
+    if not (op := combining_op(kind, on_floats=on_floats)):
+        raise UnsupportedError(f"its elements cannot be combined by '{kind}'")
+    return op
 
 
 @emits(vector.Broadcast)
@@ -111,7 +101,7 @@ def emit_bitcast(w: Writer, op: vector.Bitcast) -> None:
 @emits(vector.Reduction)
 def emit_reduction(w: Writer, op: vector.Reduction) -> None:
     c, type, element = w.definitions, w.type_of(op.vector), op.result.type
-    combine = formulas[(FLOAT_COMBINERS if type.kind == "f" else COMBINERS)[op.kind]]
+    combine = formulas[combiner_for(op.kind, type.kind == "f")]
 
     def make() -> Macro:
         """Each step combines every lane with a partner half as far away as the last."""

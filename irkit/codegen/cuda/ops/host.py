@@ -83,7 +83,7 @@ def emit_memset(w: HostWriter, op: host.Memset) -> None:
 
 @emits_on_host(host.LaunchFunc)
 def emit_launch(w: HostWriter, op: host.LaunchFunc) -> None:
-    kernel = w.unit.device_functions.get((op.kernel.name, op.kernel.nested[0]))
+    kernel = w.unit.device_functions.get(op.kernel_path)
     if not kernel or op.cluster_x or op.stream:
         raise UnsupportedError("it must launch a 'gpu.func', with no cluster and no stream")
     check_on_device(w, op)

@@ -7,9 +7,9 @@ from irkit.codegen.c.types import UnsupportedError, c_type
 from irkit.codegen.cuda.writer import DeviceWriter, emits_on_device
 from irkit.dialects import arith, memref
 from irkit.dialects.gpu import device
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import Op
 from irkit.ir.types import HALVES, f32
-from irkit.passes.gpu.target import WARP
 
 _AXIS_QUERIES: dict[type[Op], str] = {
     device.ThreadId: "threadIdx.{axis}",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from irkit.codegen.c.ops.vector import COMBINERS, FLOAT_COMBINERS
+from irkit.codegen.c.ops.vector import combiner_for
 from irkit.codegen.cuda.writer import CudaWriter, emits_anywhere
 from irkit.dialects import arith, vector
 from irkit.dialects.vector import lanes
@@ -103,9 +103,8 @@ def _first_lane(w: CudaWriter, op: vector.Extract | vector.Insert, whole: Value)
     """A position outside the vector may name any lane, but must not reach past it."""
     holes = iter(op.position)
     first: Expr = 0
-    for at, size, stride in zip(
-        op.static_position, whole.shape, row_major_strides(whole.shape), strict=False
-    ):
+    strides = row_major_strides(whole.shape)
+    for at, size, stride in zip(op.static_position, whole.shape, strides, strict=False):
         first += (w.index(next(holes)) if at == DYNAMIC else at) % size * stride
     return first
 
@@ -139,7 +138,7 @@ def combine_scalars(w: CudaWriter, kind: str, element: Type, lhs: str, rhs: str)
     if element in HALVES:
         lhs, rhs = (w.apply(arith.ExtF, [(half, element)], f32) for half in (lhs, rhs))
         return w.apply(arith.TruncF, [(combine_scalars(w, kind, f32, lhs, rhs), f32)], element)
-    combiner = (FLOAT_COMBINERS if isinstance(element, FloatType) else COMBINERS)[kind]
+    combiner = combiner_for(kind, isinstance(element, FloatType))
     text = w.apply(combiner, [(lhs, element), (rhs, element)], element)
     return w.temporary(w.held_type(element), text)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from irkit.dialects import affine, gpu, loop, memref
 from irkit.dialects.conditions import all_of, is_equal
-from irkit.dialects.gpu.device import Barrier
+from irkit.dialects.gpu.device import WARP, Barrier
 from irkit.dialects.gpu.host import Launch
 from irkit.dialects.gpu.mapping import BLOCKS, PROCESSORS, SEQUENTIAL, THREADS, processors_of
 from irkit.dialects.gpu.memory import shared_type
@@ -20,7 +20,7 @@ from irkit.passes.buffers.lifetimes import bytes_of, is_plannable, replace_alloc
 from irkit.passes.gpu.analyses.invariants import hoist, is_invariant
 from irkit.passes.gpu.analyses.placement import touches_memory
 from irkit.passes.gpu.nests.grids import clamped, deal_out, trips
-from irkit.passes.gpu.target import MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS, WARP
+from irkit.passes.gpu.target import MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS
 from irkit.passes.linalg.extents import upper_bound
 from irkit.passes.loop.accesses import accesses_in
 

@@ -86,14 +86,13 @@ def _enclosing(op: Op, root: Op) -> list[Op]:
 
 def _counters_around(op: Op, root: Op) -> list[Value | None]:
     """None stands for a loop that does not count."""
-    return [
-        counter
-        for outer in _enclosing(op, root)
-        if not isinstance(outer, loop.If)
-        for counter in (
-            outer.induction_variables if isinstance(outer, loop.CountedLoop) else [None]
-        )
-    ]
+    counters: list[Value | None] = []
+    for outer in _enclosing(op, root):
+        if isinstance(outer, loop.CountedLoop):
+            counters += outer.induction_variables
+        elif not isinstance(outer, loop.If):
+            counters.append(None)
+    return counters
 
 
 def _is_atomic_update(load: Op, store: memref.Store) -> bool:

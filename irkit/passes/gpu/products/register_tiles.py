@@ -4,12 +4,13 @@ import itertools
 from collections.abc import Sequence
 
 from irkit.dialects import arith, gpu, vector
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import Builder, Expr, MemRefType, Type, Value, VectorType
 from irkit.ir.types import byte_width, with_element
 from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.staging import Staging
 from irkit.passes.gpu.schedules.attribute import Product
-from irkit.passes.gpu.target import ACCESS_BYTES, WARP
+from irkit.passes.gpu.target import ACCESS_BYTES
 from irkit.passes.gpu.threads.teams import lanes_of
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.lanes import LANE, LaneBuilder

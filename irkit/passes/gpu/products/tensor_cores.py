@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from irkit.dialects import affine, arith, gpu, nvgpu, vector
+from irkit.dialects.gpu.device import WARP
 from irkit.dialects.vector.lanes import ExtractStridedSlice
 from irkit.ir import Builder, Expr, MemRefType, Value, VectorType
 from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.staging import Staging
-from irkit.passes.gpu.target import WARP
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
 from irkit.passes.linalg.lanes import LANE, LaneBuilder
 

@@ -10,9 +10,10 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, fields
 from typing import ClassVar
 
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import Op
 from irkit.ir.attributes import from_attribute, to_attribute
-from irkit.passes.gpu.target import MAX_THREADS, WARP
+from irkit.passes.gpu.target import MAX_THREADS
 from irkit.passes.schedule.attribute import SCHEDULE
 
 GPU_SCHEDULE = "irkit.gpu_schedule"

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from irkit.dialects import linalg
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import DYNAMIC, ShapedType
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import HALVES, byte_width, f32, f64
@@ -11,7 +12,7 @@ from irkit.passes.gpu.analyses.placement import is_in_parallel
 from irkit.passes.gpu.products.structure import Matrices, as_matrices
 from irkit.passes.gpu.schedules.attribute import Columns, Product, Rows, TensorCores, is_scheduled
 from irkit.passes.gpu.schedules.chains import is_reorderable
-from irkit.passes.gpu.target import ACCESS_BYTES, WARP, Gpu
+from irkit.passes.gpu.target import ACCESS_BYTES, Gpu
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.vectors import depends_on, is_contiguous, read_inputs
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from irkit.dialects import affine, gpu, linalg, loop, memref, vector
 from irkit.dialects.conditions import is_less
+from irkit.dialects.gpu.device import WARP
 from irkit.ir import Builder, Value, VectorType
 from irkit.ir.affine import variable
 from irkit.passes.gpu.schedules.attribute import Teams
-from irkit.passes.gpu.target import WARP
 
 
 def combine_row(b: Builder, schedule: Teams, combiner: linalg.Combiner, own: Value) -> Value:

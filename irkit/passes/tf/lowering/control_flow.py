@@ -139,10 +139,8 @@ def _limits(op: WhileRegion) -> list[tuple[int, Value]]:
 
 def _counts(op: WhileRegion, value: Value) -> bool:
     """Whether an argument of the condition is an integer that each step adds one to."""
-    if value.owner is not op.cond.block or value.type not in (
-        TensorType((), i32),
-        TensorType((), i64),
-    ):
+    is_integer = value.type in (TensorType((), i32), TensorType((), i64))
+    if value.owner is not op.cond.block or not is_integer:
         return False
     step = original(op.updates[value.index]).owner
     if not isinstance(step, Add | AddV2):
