@@ -108,6 +108,12 @@ def test_a_vector_passes_over_a_matrix_in_bands():
     assert schedule.packed_input is None
 
 
+def test_a_long_sum_has_no_more_blocks_than_a_block_may_have_terms():
+    text = product("k, k n, n", {"n": 301, "k": 2**17})
+    (op,) = run_passes(parse_module(text), "select-schedule").walk(linalg.Generic)
+    assert [level.sizes[1] for level in schedule_of(op).levels] == [0, 2**17 // 1024, 0]
+
+
 def test_threads_divide_the_sum_of_a_filter_gradient():
     extents = {"i": 3, "c": 7, "f": 9, "n": 7, "x": 181}
     op, schedule, _ = checked(product("n x+i c, n x f, i c f", extents, "finished"))

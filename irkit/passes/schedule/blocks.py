@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv
+from irkit.passes.linalg.accumulation import MAX_CHAIN
 from irkit.passes.linalg.extents import extents_assumed
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
 from irkit.passes.schedule.product import Product
@@ -90,6 +91,9 @@ def blocked_sums(op: linalg.Structured, target: Target, threads: int) -> list[Le
 def _reduction_blocks(op: linalg.Structured, depth: int) -> list[int]:
     """The inner loops whole, a part of the next, and one step of the others."""
     extents, sizes = extents_assumed(op), [0] * len(op.iterators)
+    # Each block adds a rounding to the totals, so a very long sum gets deeper ones.
+    terms = math.prod(extents[loop] for loop in op.reduction_loops)
+    depth = max(depth, min(ceildiv(terms, MAX_CHAIN), MAX_CHAIN))
     for loop in reversed(op.reduction_loops):
         if op.extents[loop] == DYNAMIC:
             sizes[loop] = depth

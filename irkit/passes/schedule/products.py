@@ -13,7 +13,7 @@ from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import CACHE_LINE_BYTES
 
 # Terms that are further apart than this spread over too many pages and too few cache sets, so that
-# an input which is used for this many results is copied into a dense block first.
+# an input which is used for this many results is copied first.
 MAX_UNPACKED_TERM_BYTES, MIN_REUSE_TO_COMPACT = 256, 24
 
 # A single panel may take this share of the L2 cache, rather than have its reduction cut up.
