@@ -67,7 +67,7 @@ def _parse(path: Path) -> Op:
 
 
 def public_functions(module: Op) -> list[str]:
-    functions = (op for op in module.children() if isinstance(op, func.Func))
+    functions = func.functions_in(module)
     return [op.sym_name for op in functions if op.is_public and op.body.blocks]
 
 

@@ -63,11 +63,8 @@ class NativeFunction:
         """Builds the source and copies its weights, unless a saved function brings both."""
         library = library or load_library(source)
         self.weights = weights or pack([weight.array for weight in source.weights])
-        self.source, self.symbol, self.code = (
-            replace(source, weights=(), pieces=None),
-            symbol,
-            library.code,
-        )
+        self.source = replace(source, weights=(), pieces=None)
+        self.symbol, self.code = symbol, library.code
         self.signature = signature = source.entry_points[symbol]
         self.timers = {
             kernel: Timer.in_dll(library.symbols, timer_name(kernel.name))

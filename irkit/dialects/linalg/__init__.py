@@ -7,6 +7,7 @@ from irkit.dialects.linalg.combiners import (
     Combiner as Combiner,
     Reduction as Reduction,
     find_reduction as find_reduction,
+    is_reorderable as is_reorderable,
 )
 from irkit.dialects.linalg.contractions import BatchMatmul, Matmul
 from irkit.dialects.linalg.elementwise import Elementwise

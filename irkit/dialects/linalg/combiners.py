@@ -81,3 +81,8 @@ def find_reduction(op: Structured, output: int = 0) -> Reduction | None:
         return None
     term = next(operand for operand in update.operands if operand is not total)
     return Reduction(COMBINERS[type(update)], term, update)
+
+
+def is_reorderable(op: Structured) -> bool:
+    """Whether the terms of every output may be combined in any order."""
+    return all(find_reduction(op, output) for output in range(len(op.outputs)))

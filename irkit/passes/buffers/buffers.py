@@ -13,7 +13,7 @@ from irkit.dialects.views import Reshape, Slice, View
 from irkit.ir import DYNAMIC, Attribute, Builder, Expr, MemRefType, Op, TensorType, Type, Value
 from irkit.ir.affine import variable
 from irkit.passes.buffers.timeline import Timeline
-from irkit.passes.linalg.extents import upper_bound
+from irkit.passes.linalg.analyses.extents import upper_bound
 
 
 def buffer_type(type: Type) -> Type:

@@ -34,8 +34,8 @@ from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES, gpu_of
 from irkit.passes.gpu.threads.axes import Axis
 from irkit.passes.gpu.threads.rows import Lanes, Row
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
-from irkit.passes.linalg.extents import extents_of
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
+from irkit.passes.linalg.analyses.extents import extents_of
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
 from irkit.rewrite import Pass, register_pass
 
 

@@ -23,13 +23,13 @@ from irkit.dialects.conditions import all_of, is_less
 from irkit.ir import Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import variable
 from irkit.passes.gpu.schedules.attribute import Columns, Rows, Teams, gpu_schedule_of
-from irkit.passes.gpu.schedules.chains import Chain, Member, is_reorderable, why_not_chained
+from irkit.passes.gpu.schedules.chains import Chain, Member, why_not_chained
 from irkit.passes.gpu.threads.axes import Axis, Point
 from irkit.passes.gpu.threads.rows import Lanes, Row, Slot
 from irkit.passes.gpu.threads.teams import combine_columns, combine_row
 from irkit.passes.gpu.threads.unrolled import Values, guarded, unrolled
-from irkit.passes.linalg.extents import extents_of
-from irkit.passes.linalg.lanes import LaneBuilder
+from irkit.passes.linalg.analyses.extents import extents_of
+from irkit.passes.linalg.vectors.lanes import LaneBuilder
 from irkit.rewrite import Pass, register_pass
 
 # A thread keeps this many elements of a temporary in registers. More would leave too few threads.
@@ -162,7 +162,7 @@ def _why_not(op: linalg.Structured, schedule: Teams) -> str | None:
     if not op.reduction_loops:
         return "it is not a reduction"
     keeps_order = schedule.team == 1 and (isinstance(schedule, Columns) or schedule.lanes == 1)
-    if not keeps_order and not is_reorderable(op):
+    if not keeps_order and not linalg.is_reorderable(op):
         return "its terms cannot be reordered"
     return why_not_chained(op)
 

@@ -28,8 +28,8 @@ from irkit.passes.gpu.schedules.chains import why_not_chained
 from irkit.passes.gpu.target import MAX_STATIC_SHARED_BYTES, MAX_THREADS
 from irkit.passes.gpu.threads.axes import Axis
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
+from irkit.passes.linalg.analyses.extents import extents_of, upper_bound
 from irkit.passes.linalg.convert_to_loops import loops_from
-from irkit.passes.linalg.extents import extents_of, upper_bound
 from irkit.rewrite import Pass, register_pass
 
 MAX_UNROLLED_STEPS = 16  # enough loads in flight, and more only makes the code longer

@@ -17,9 +17,9 @@ from irkit.dialects import gpu, linalg, loop, memref, shapes
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, MemRefType, Op, remark
 from irkit.passes.gpu.schedules.attribute import GPU_SCHEDULE, SharedTile, gpu_schedule_of
-from irkit.passes.linalg.extents import upper_bound
-from irkit.passes.linalg.tiles import slice_of
-from irkit.passes.schedule.vectors import is_strided, last_output_loop
+from irkit.passes.linalg.analyses.extents import upper_bound
+from irkit.passes.linalg.analyses.strides import is_strided, last_output_loop
+from irkit.passes.linalg.tiling.tiles import slice_of
 from irkit.rewrite import Pass, register_pass
 
 

@@ -21,10 +21,10 @@ from irkit.passes.gpu.schedules.attribute import Rows, SharedTile, gpu_schedule_
 from irkit.passes.gpu.schedules.chains import Chain, why_not_chained
 from irkit.passes.gpu.schedules.choices import choose, is_open, lanes_along
 from irkit.passes.gpu.target import gpu_of
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.lanes import why_not_vectorizable
+from irkit.passes.linalg.analyses import strides
+from irkit.passes.linalg.analyses.extents import extents_assumed
 from irkit.passes.linalg.vectorize import why_not_unrollable
-from irkit.passes.schedule import vectors
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import PARALLEL, REGISTER, Level, Schedule
 from irkit.rewrite import Pass, register_pass
 
@@ -37,8 +37,8 @@ MIN_TRANSPOSED_EXTENT = 8
 
 def _schedule_transposition(op: linalg.Structured, last: int) -> bool:
     """Squares that are read along one of their sides and written along the other."""
-    read = [i for i in vectors.read_inputs(op) if op.maps[i].positions is not None]
-    strided = [position for position in read if vectors.is_strided(op, position, last)]
+    read = [i for i in strides.read_inputs(op) if op.maps[i].positions is not None]
+    strided = [position for position in read if strides.is_strided(op, position, last)]
     across = as_dim(op.maps[strided[0]].results[-1]) if strided else None
     if across is None:
         return False
@@ -48,7 +48,7 @@ def _schedule_transposition(op: linalg.Structured, last: int) -> bool:
     if is_one_tile or min(extents[last], extents[across]) < MIN_TRANSPOSED_EXTENT:
         return False
     Schedule((Level(PARALLEL, sizes, op.output_maps[0].positions or ()),)).attach(op)
-    inputs = [i for i in strided if vectors.is_contiguous(op, i, across)]
+    inputs = [i for i in strided if strides.is_contiguous(op, i, across)]
     SharedTile(tuple(inputs[:MAX_TRANSPOSED_INPUTS])).attach(op)
     return True
 
@@ -87,7 +87,7 @@ class SelectGpuSchedule(Pass):
         for op in ops:
             if op.reduction_loops or op in chained or not is_open(op) or why_not_chained(op):
                 continue
-            last = vectors.last_output_loop(op)
+            last = strides.last_output_loop(op)
             is_small = math.prod(extents_assumed(op)) <= WARP
             if last is not None and not is_small and not _schedule_transposition(op, last):
                 _schedule_vectors(op, last)

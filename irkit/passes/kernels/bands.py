@@ -7,6 +7,7 @@ results finds them in its cache. The few rows that two bands share are computed 
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -15,13 +16,13 @@ from irkit.ir import DYNAMIC, Op
 from irkit.ir.affine import Dim, ceildiv, coefficient, dim, dims_in
 from irkit.ir.types import byte_width
 from irkit.passes.kernels.grouping import Group, group_ending_in, private_producer
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.tiles import why_not_tileable
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import bytes_touched, read_inputs
+from irkit.passes.linalg.tiling.tiles import why_not_tileable
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.registers import UPDATES_PER_CYCLE
 from irkit.passes.schedule.tasks import even_sizes, rounds
-from irkit.passes.schedule.vectors import bytes_touched, read_inputs
 from irkit.passes.target import Target
 from irkit.passes.winograd.convolution import Convolution
 
@@ -69,9 +70,7 @@ class Band:
             return max(size - target.l2_bytes * BAND_SHARE, 0), turns * size * (1 + rereading)
 
         heights = even_sizes(extents[self.row_loop])
-        choices = [
-            (h, w) for h in heights for w in (widths if self.keeps_channels else widths[-1:])
-        ]
+        choices = itertools.product(heights, widths if self.keeps_channels else widths[-1:])
         rows, width = min(choices, key=cost)
         sizes = dict.fromkeys(range(self.row_loop), 1) | {self.row_loop: rows}
         return sizes | {last: width} if width < channels else sizes
@@ -144,7 +143,9 @@ def _is_plain(group: Group) -> bool:
         return False
     loops = tuple(range(len(group.root.parallel_loops)))
     reads = zip(group.root.inputs, group.root.input_maps, strict=True)
-    return all(map.is_identity for value, map in reads if value.owner in group.producers) and all(
+    if not all(map.is_identity for value, map in reads if value.owner in group.producers):
+        return False
+    return all(
         op.output_maps[0].positions == loops
         and SCHEDULE not in op.attributes
         and not why_not_unrollable(op)

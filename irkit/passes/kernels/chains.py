@@ -19,9 +19,9 @@ from irkit.passes.kernels.grouping import (
     is_matrix_product,
     private_producer,
 )
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.restructure import accesses
-from irkit.passes.linalg.shared_loops import loops_in_producer
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.shared_loops import loops_in_producer
+from irkit.passes.linalg.rebuilding.restructure import accesses
 from irkit.passes.target import Target
 
 # A product reads its other input anew for each block. That may be as large as this many rows of

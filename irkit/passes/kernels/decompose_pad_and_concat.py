@@ -21,7 +21,7 @@ from irkit.dialects.views import Slice
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value
 from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.grouping import groups_in
-from irkit.passes.linalg.padded_tiles import borders
+from irkit.passes.linalg.tiling.padded_tiles import borders
 from irkit.passes.target import target_of
 from irkit.rewrite import Pass, Rewriter, apply_once, pattern, register_pass
 
@@ -116,7 +116,7 @@ def _can_write_anywhere(producer: linalg.Generic, b: Builder) -> bool:
 
 
 def _pads_of_bands(root: Op) -> set[tensor.Pad]:
-    blocks = dict.fromkeys(op.parent for op in root.walk(tensor.Pad) if op.parent)
+    blocks = root.blocks_with(tensor.Pad)
     groups, target = (group for block in blocks for group in groups_in(block)), target_of(root)
     return {band.pad for group in groups if (band := band_ending_in(group, target)) and band.pad}
 

@@ -25,8 +25,8 @@ from irkit.ir.symbols import symbols_of, unique_name
 from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import can_be_kernel, group_ending_in, private_producer
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.shared_loops import reshapes_before
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.shared_loops import reshapes_before
 from irkit.passes.target import target_of
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead

@@ -17,10 +17,10 @@ from irkit.dialects import linalg, tensor
 from irkit.ir import Block, Effect, Op, Value, remark
 from irkit.ir.affine import dims
 from irkit.ir.types import FloatType, IntegerType, byte_width, f32
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.restructure import accesses, has_work_on_tensors
-from irkit.passes.linalg.shared_loops import is_read_later
-from irkit.passes.linalg.sweeps import is_sweep
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.shared_loops import is_read_later
+from irkit.passes.linalg.analyses.sweeps import is_sweep
+from irkit.passes.linalg.rebuilding.restructure import accesses, has_work_on_tensors
 
 # The values that pass between the ops of a row must stay in cache for sharing a kernel to pay.
 MAX_ROW_ELEMENTS = 64 * 1024

@@ -13,7 +13,7 @@ from irkit.dialects import linalg, tensor
 from irkit.dialects.shapes import product
 from irkit.ir import DYNAMIC, Block, Builder, Expr, Op, Value
 from irkit.ir.affine import as_dim, dim, dims_in
-from irkit.passes.linalg.restructure import (
+from irkit.passes.linalg.rebuilding.restructure import (
     ABSORB_RESHAPES,
     Access,
     accesses,
@@ -116,6 +116,6 @@ class CollapseLoops(Pass):
     """Merge neighbouring loops of generic ops on tensors."""
 
     def run(self, root: Op) -> None:
-        for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):
+        for block in root.blocks_with(linalg.Generic):
             _collapse_block(block)
         apply_greedily(root, ABSORB_RESHAPES)

@@ -19,13 +19,13 @@ from collections.abc import Sequence
 from irkit.dialects import affine, linalg, loop, memref
 from irkit.ir import Builder, Effect, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import dims_in, variable
-from irkit.passes.linalg.accumulation import Accumulation
-from irkit.passes.linalg.extents import extents_of
-from irkit.passes.linalg.restructure import body_at
-from irkit.passes.linalg.unrolled_body import Step, UnrolledBody
+from irkit.passes.linalg.analyses.extents import extents_of
+from irkit.passes.linalg.rebuilding.restructure import body_at
+from irkit.passes.linalg.vectors.accumulation import Accumulation
+from irkit.passes.linalg.vectors.unrolled_body import Step, UnrolledBody
 from irkit.passes.schedule.attribute import Schedule
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 
 def _lower(root: Op, *, in_parallel: bool, in_registers: bool = False) -> None:
@@ -43,7 +43,7 @@ def _lower(root: Op, *, in_parallel: bool, in_registers: bool = False) -> None:
         else:
             loops_from(b, op, extents, point)
         op.erase()
-    erase_dead(root.walk()[1:])
+    erase_dead_inside(root)
 
 
 def loops_from(

@@ -31,12 +31,11 @@ def unbox(op: tensor.Extract, rewriter: Rewriter) -> Value | None:
     if not maker or maker.extents or not maker.parent:
         return None
     rewriter.block, rewriter.anchor = maker.parent, maker  # which may be outside a loop
+    body = maker.regions[0].block
     elements = [
         rewriter.value(tensor.Extract, operand, affine.materialize_all(rewriter, map.results))
         if operand.type is not argument.type
         else operand
-        for operand, map, argument in zip(
-            maker.operands, maker.maps, maker.regions[0].block.arguments, strict=True
-        )
+        for operand, map, argument in zip(maker.operands, maker.maps, body.arguments, strict=True)
     ]
-    return rewriter.inline(maker.regions[0].block, elements)[box.index]
+    return rewriter.inline(body, elements)[box.index]

@@ -16,9 +16,9 @@ from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, ShapedType, Value
 from irkit.ir.affine import as_dim, dim
-from irkit.passes.linalg.extents import extents_of
+from irkit.passes.linalg.analyses.extents import extents_of
 from irkit.passes.linalg.generalize_named_ops import generalize_all_but_fill
-from irkit.passes.linalg.restructure import (
+from irkit.passes.linalg.rebuilding.restructure import (
     ABSORB_RESHAPES,
     Access,
     accesses,

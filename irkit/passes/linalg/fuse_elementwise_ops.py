@@ -19,10 +19,10 @@ from irkit.ir.affine import as_dim, dims
 from irkit.ir.elements import DenseAttr
 from irkit.ir.location import fused
 from irkit.passes.kernels.grouping import is_epilogue
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.analyses.extents import extents_assumed
 from irkit.passes.linalg.generalize_named_ops import generalize_all_but_fill
-from irkit.passes.linalg.move_reshapes import expand_consumer, expand_producer
-from irkit.passes.linalg.restructure import (
+from irkit.passes.linalg.rebuilding.move_reshapes import expand_consumer, expand_producer
+from irkit.passes.linalg.rebuilding.restructure import (
     ABSORB_RESHAPES,
     Access,
     accesses,
@@ -93,9 +93,8 @@ def _why_not_fuse(producer: linalg.Generic, op: linalg.Generic, access: Access) 
 def _is_cheaper_to_repeat(producer: linalg.Generic) -> bool:
     """Whether all users had better read its one large input than its result, as for `x - mean`."""
     (result,), body = producer.results, producer.body.block.without_terminator()
-    streams = [
-        v for v, map in zip(producer.inputs, producer.input_maps, strict=True) if map.is_permutation
-    ]
+    inputs = zip(producer.inputs, producer.input_maps, strict=True)
+    streams = [value for value, map in inputs if map.is_permutation]
     return (
         len(body) <= MAX_REPEATED_OPS
         and all(isinstance(op, arith.AddF | arith.SubF | arith.MulF | arith.NegF) for op in body)
@@ -137,11 +136,10 @@ def _fuse(
 
     def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
         known, current = dict(zip(inputs, elements, strict=False)), elements[len(inputs) :]
-        unread = current[0]
-        (known[access],) = inline_body(
-            b, producer, [*map(known.__getitem__, brought), unread], loops
-        )
-        arguments = [*map(known.__getitem__, own_inputs), *current]
+        unread = current[0]  # stands in for the producer's output
+        arguments = [*(known[each] for each in brought), unread]
+        (known[access],) = inline_body(b, producer, arguments, loops)
+        arguments = [*(known[each] for each in own_inputs), *current]
         return inline_body(b, op, arguments, dims(len(op.iterators)))
 
     rewriter.location = fused([producer.location, op.location])
@@ -168,10 +166,8 @@ def simplify_inputs(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] |
     scalars = {access: _uniform_value(rewriter, access.value) for access in dropped}
 
     def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
-        known, current = (
-            scalars | dict(zip(inputs, elements, strict=False)),
-            elements[len(inputs) :],
-        )
+        known = scalars | dict(zip(inputs, elements, strict=False))
+        current = elements[len(inputs) :]
         arguments = [known.get(access, current[0]) for access in old_inputs]
         return inline_body(b, op, [*arguments, *current], dims(len(op.iterators)))
 
@@ -179,10 +175,9 @@ def simplify_inputs(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Value] |
 
 
 def _is_uniform(value: Value) -> bool:
-    is_scalar = not isinstance(value.type, ShapedType)
-    return (
-        is_scalar or bool(value.defined_by(linalg.Fill)) or arith.constant_value(value) is not None
-    )
+    if not isinstance(value.type, ShapedType) or value.defined_by(linalg.Fill):
+        return True
+    return arith.constant_value(value) is not None
 
 
 def _uniform_value(b: Builder, value: Value) -> Value:

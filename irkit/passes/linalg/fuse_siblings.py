@@ -12,18 +12,19 @@ that result is needed elsewhere as well.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from irkit.dialects import linalg, tensor
 from irkit.ir import DYNAMIC, AffineMap, Block, Builder, Effect, Expr, Op, Value, remark
 from irkit.ir.affine import dims
 from irkit.ir.location import fused
 from irkit.passes.kernels.grouping import can_be_kernel, groups_in
+from irkit.passes.linalg.analyses.shared_loops import ops_before
+from irkit.passes.linalg.analyses.sweeps import has_elementwise_results, is_sweep, sweeps_columns
 from irkit.passes.linalg.fuse_elementwise_ops import MAX_BODY_OPS
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.linalg.restructure import Access, accesses, generic_over, inline_body
-from irkit.passes.linalg.shared_loops import MAX_DISTANCE
-from irkit.passes.linalg.sweeps import has_elementwise_results, is_sweep, sweeps_columns
+from irkit.passes.linalg.rebuilding.restructure import Access, accesses, generic_over, inline_body
 from irkit.passes.linalg.vectorize import why_not_unrollable
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead
@@ -71,9 +72,8 @@ class _Pair:
         if self.reduced(first) and self.reduced(second) not in (set(), self.reduced(first)):
             return "they reduce different axes"
         outputs = [*self.outputs(first), *self.outputs(second)]
-        if any(
-            list(each.indices) != sorted(each.indices, key=dims(count).index) for each in outputs
-        ):
+        in_loop_order = partial(sorted, key=dims(count).index)
+        if any(list(each.indices) != in_loop_order(each.indices) for each in outputs):
             return "their results are laid out differently"
         if self._needs_whole_result():
             return "one needs a whole result of the other"
@@ -232,12 +232,8 @@ class _Merger:
             if other in self.free and other is not op and isinstance(other, linalg.Generic)
             if value in _streams(other)
         }
-        found, earlier = [], op.previous
-        for _ in range(MAX_DISTANCE if siblings else 0):
-            if isinstance(earlier, linalg.Generic) and earlier in siblings:
-                found.append(earlier)
-            earlier = earlier and earlier.previous
-        return found
+        earlier = ops_before(op) if siblings else ()
+        return [each for each in earlier if isinstance(each, linalg.Generic) and each in siblings]
 
     def _leader(self, *ops: linalg.Generic) -> linalg.Generic | None:
         """The op whose loop order is kept. One that ends a group must stay able to end it."""
@@ -271,11 +267,12 @@ class FuseSiblings(Pass):
     exports: bool = False  # leave alone the groups that `form-kernels` makes with this option
 
     def run(self, root: Op) -> None:
-        for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):
+        for block in root.blocks_with(linalg.Generic):
             merger = _Merger(block, self.exports)
+            if not self.reductions:
+                merger.merge_all(_are_elementwise)
+                continue
             # Like goes with like first: a reduction that joins an elementwise op has to wait for
             # all that this needs, and then cannot join the reductions which those are.
-            for kinds in (
-                (_are_alike, _can_sum_while_writing) if self.reductions else (_are_elementwise,)
-            ):
-                merger.merge_all(kinds)
+            merger.merge_all(_are_alike)
+            merger.merge_all(_can_sum_while_writing)

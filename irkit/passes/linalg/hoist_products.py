@@ -25,15 +25,15 @@ from irkit.dialects.views import Reshape, Slice
 from irkit.ir import DYNAMIC, Builder, Effect, Expr, Op, Value, remark
 from irkit.ir.affine import dim, variables
 from irkit.ir.types import byte_width
-from irkit.passes.linalg.partial_results import replace_and_tidy
-from irkit.passes.linalg.restructure import (
+from irkit.passes.linalg.analyses.sweeps import is_sweep
+from irkit.passes.linalg.rebuilding.partial_results import replace_and_tidy
+from irkit.passes.linalg.rebuilding.restructure import (
     Access,
     accesses,
     generic_over,
     has_work_on_tensors,
     inline_body,
 )
-from irkit.passes.linalg.sweeps import is_sweep
 from irkit.rewrite import Pass, register_pass
 
 # A step with more rows than this is limited by its arithmetic wherever it runs.

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from irkit.dialects import linalg
 from irkit.ir import Builder, Op, Value, remark
 from irkit.ir.affine import dim
-from irkit.passes.linalg.restructure import accesses, generic_over, inline_body
+from irkit.passes.linalg.rebuilding.restructure import accesses, generic_over, inline_body
 from irkit.passes.loop.interchange import check_order
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.rewrite import Pass, register_pass

@@ -26,8 +26,8 @@ from irkit.ir import DYNAMIC, Builder, Expr, Op, Value, remark
 from irkit.ir.affine import ceildiv, dim
 from irkit.ir.types import byte_width
 from irkit.passes.kernels.grouping import Group, can_be_kernel, group_ending_in, is_matrix_product
-from irkit.passes.linalg.partial_results import replace_and_tidy
-from irkit.passes.linalg.restructure import Access, accesses, generic_over, inline_body
+from irkit.passes.linalg.rebuilding.partial_results import replace_and_tidy
+from irkit.passes.linalg.rebuilding.restructure import Access, accesses, generic_over, inline_body
 from irkit.passes.schedule.tasks import threads_for
 from irkit.passes.schedule.vectors import lanes_for
 from irkit.passes.target import Target, target_of
@@ -65,11 +65,8 @@ def _gate_number(part: tensor.ExtractSlice) -> int | None:
         return None
     if not units or start % units or columns % units or len(part.result.shape) != len(rows) + 1:
         return None
-    return (
-        start // units
-        if part.slice == Slice.of([*[0] * len(rows), start], [*rows, units])
-        else None
-    )
+    has_all_rows = part.slice == Slice.of([*[0] * len(rows), start], [*rows, units])
+    return start // units if has_all_rows else None
 
 
 def _why_not(cell: linalg.Generic, group: Group, gates: Mapping[Value, int]) -> str | None:

@@ -19,9 +19,10 @@ from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
 from irkit.ir import DYNAMIC, Builder, Expr, Op, remark
 from irkit.ir.affine import as_dim, ceildiv, dim, dims_in
-from irkit.passes.linalg.accumulation import MAX_CHAIN
-from irkit.passes.linalg.extents import extents_assumed, extents_of
-from irkit.passes.linalg.partial_results import (
+from irkit.passes.linalg.analyses.extents import extents_assumed, extents_of
+from irkit.passes.linalg.analyses.strides import bytes_touched, read_inputs
+from irkit.passes.linalg.analyses.sweeps import is_sweep, sweeps_columns
+from irkit.passes.linalg.rebuilding.partial_results import (
     combine_parts,
     neutral_totals,
     peel_tail,
@@ -29,12 +30,11 @@ from irkit.passes.linalg.partial_results import (
     totals_along,
     why_not_in_parts,
 )
-from irkit.passes.linalg.restructure import Access, accesses, generic_over, inline_body
-from irkit.passes.linalg.sweeps import is_sweep, sweeps_columns
-from irkit.passes.linalg.tiles import why_not_tileable
+from irkit.passes.linalg.rebuilding.restructure import Access, accesses, generic_over, inline_body
+from irkit.passes.linalg.tiling.tiles import why_not_tileable
+from irkit.passes.linalg.vectors.accumulation import MAX_CHAIN
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.tasks import TASKS_PER_THREAD, near_divisor, threads_for
-from irkit.passes.schedule.vectors import bytes_touched, read_inputs
 from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import Target, target_of
 from irkit.rewrite import Pass, register_pass

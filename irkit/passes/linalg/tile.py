@@ -23,10 +23,10 @@ from irkit.dialects.shapes import destination_of, sizes_of
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, Value, remark
 from irkit.ir.affine import variable
-from irkit.passes.linalg.exports import exports_of, pulled_into
-from irkit.passes.linalg.extents import Run, extents_of, multiple_of, peeled, upper_bound
-from irkit.passes.linalg.shared_loops import reshapes_before
-from irkit.passes.linalg.tiles import (
+from irkit.passes.linalg.analyses.extents import Run, extents_of, multiple_of, peeled, upper_bound
+from irkit.passes.linalg.analyses.shared_loops import reshapes_before
+from irkit.passes.linalg.tiling.exports import exports_of, pulled_into
+from irkit.passes.linalg.tiling.tiles import (
     Spans,
     TileBuilder,
     box_of,
@@ -35,7 +35,7 @@ from irkit.passes.linalg.tiles import (
 )
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, REGISTER, Level, Schedule, schedule_of
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead, erase_dead_inside
 
 
 class _Nest:
@@ -196,7 +196,7 @@ class Tile(Pass):
                 nest = _Nest(op, schedule)
                 nest.build()
                 pending += nest.built
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)
 
     def _schedule_for(self, op: linalg.Structured) -> Schedule:
         count = len(op.iterators)

@@ -19,15 +19,15 @@ from dataclasses import replace
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, AffineMap, Effect, Op, Value, remark
 from irkit.ir.affine import ceildiv, dim
-from irkit.passes.linalg.lanes import Place, why_not_vectorizable
-from irkit.passes.linalg.register_tile import build_register_tile
-from irkit.passes.linalg.sweeps import has_elementwise_results
-from irkit.passes.linalg.tiles import is_plain_fill, panel_index
+from irkit.passes.linalg.analyses.sweeps import has_elementwise_results
+from irkit.passes.linalg.tiling.tiles import is_plain_fill, panel_index
+from irkit.passes.linalg.vectors.lanes import Place, why_not_vectorizable
+from irkit.passes.linalg.vectors.register_tile import build_register_tile
 from irkit.passes.schedule.attribute import Schedule, schedule_of
 from irkit.passes.schedule.vectors import lanes_for
 from irkit.passes.target import PLAIN, target_of
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
+from irkit.rewrite.drivers import erase_dead_inside
 
 # Far more than any CPU has registers: a larger tile was not meant to be unrolled.
 MAX_VECTORS = 128
@@ -115,4 +115,4 @@ class Vectorize(Pass):
                 continue
             results = build_register_tile(op, schedule, written)
             op.replace_with(results if op.on_tensors else ())
-        erase_dead(root.walk()[1:])
+        erase_dead_inside(root)

@@ -21,9 +21,10 @@ from irkit.dialects.shapes import sizes_of
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value, remark
 from irkit.ir.affine import dim, dims, dims_in
 from irkit.passes.kernels.grouping import groups_in
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.sweeps import is_sweep, swept_map
 from irkit.passes.linalg.collapse_loops import is_contiguous
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.partial_results import (
+from irkit.passes.linalg.rebuilding.partial_results import (
     combine_parts,
     neutral_totals,
     peel_tail,
@@ -31,14 +32,13 @@ from irkit.passes.linalg.partial_results import (
     totals_along,
     why_not_in_parts,
 )
-from irkit.passes.linalg.restructure import (
+from irkit.passes.linalg.rebuilding.restructure import (
     ABSORB_RESHAPES,
     Access,
     accesses,
     generic_over,
     inline_body,
 )
-from irkit.passes.linalg.sweeps import is_sweep, swept_map
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.vectors import lanes_for
@@ -80,9 +80,8 @@ def _why_not_widen(op: linalg.Generic, row: int, column: int, rows: int) -> str 
         return "it is not known to have enough rows"
     for position, access in enumerate(accesses(op)):
         ending = tuple(dim(loop) for loop in (row, column) if loop in dims_in(*access.indices))
-        if (ending or position >= len(op.inputs)) and (
-            ending[-1:] != (dim(column),) or access.indices[-len(ending) :] != ending
-        ):
+        runs_along = ending[-1:] == (dim(column),) and access.indices[-len(ending) :] == ending
+        if (ending or position >= len(op.inputs)) and not runs_along:
             return "an operand does not run along the rows"
     return _why_not_reshape(op, row, column) or why_not_in_parts(op, row)
 
@@ -124,9 +123,7 @@ def _why_not_merge(op: linalg.Generic, row: int, column: int) -> str | None:
         ending = tuple(dim(loop) for loop in (row, column) if loop in used)
         if ending and (ending[0] != dim(row) or access.indices[-len(ending) :] != ending):
             return "an operand does not run along the rows"
-        uses = math.prod(
-            extents[loop] for loop in range(len(extents)) if loop not in {*used, column}
-        )
+        uses = math.prod(size for loop, size in enumerate(extents) if loop not in {*used, column})
         if len(ending) == 1 and uses < MIN_WIDE_ROWS:
             return "an operand is too large to repeat"
     return _why_not_reshape(op, row, column) or why_not_in_parts(op, column)
@@ -203,11 +200,10 @@ def _widen_if_short(op: linalg.Generic) -> bool:
         return False
     if (rows := _rows_to_join(op, op.extents[column])) == 1:
         return False
+    leaves_lanes_idle = op.extents[column] % lanes_for([op], target_of(op)) != 0
     if not (reason := _why_not_widen(op, row, column, rows)):
         _widen(op, row, column, rows)
-    elif op.extents[column] % lanes_for([op], target_of(op)) and not _why_not_merge(
-        op, row, column
-    ):
+    elif leaves_lanes_idle and not _why_not_merge(op, row, column):
         _merge(op, row, column)
     else:
         remark(f"rows not widened: {reason}", op.location)
@@ -220,7 +216,7 @@ class WidenRows(Pass):
     """Join the rows of elementwise ops and of sums of columns until they fill whole vectors."""
 
     def run(self, root: Op) -> None:
-        for block in dict.fromkeys(op.parent for op in root.walk(linalg.Generic) if op.parent):
+        for block in root.blocks_with(linalg.Generic):
             # An op of a group has to keep the shape of the others, but for a sum and its epilogue.
             ops = [
                 op

@@ -19,7 +19,7 @@ from irkit.dialects import affine, conventions, func, loop, memref, vector
 from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value
 from irkit.ir.affine import ceildiv, coefficient, known_divisor, variable, variables
 from irkit.ir.types import byte_size, byte_width
-from irkit.passes.linalg.extents import upper_bound
+from irkit.passes.linalg.analyses.extents import upper_bound
 from irkit.passes.target import CACHE_LINE_BYTES
 from irkit.rewrite import Pass, register_pass
 

@@ -15,10 +15,11 @@ import math
 
 from irkit.dialects import bufferization, linalg
 from irkit.ir import Builder, Effect, MemRefType, Op, remark
+from irkit.passes.linalg.analyses import strides
 from irkit.passes.loop.accesses import accesses_in
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import SCHEDULE
-from irkit.passes.schedule.products import MIN_REUSE_TO_COMPACT
+from irkit.passes.schedule.products.outer_levels import MIN_REUSE_TO_COMPACT
 from irkit.rewrite import Pass, register_pass
 
 # With this many terms in each sum, the copies take a few percent of the time.
@@ -28,11 +29,11 @@ MIN_TERMS = 64
 def _is_large_product(op: linalg.Structured) -> bool:
     if not all(isinstance(o.type, MemRefType) and o.type.is_static for o in op.operands):
         return False
-    lane_loop = vectors.last_output_loop(op)
+    lane_loop = strides.last_output_loop(op)
     panel = None if lane_loop is None else vectors.panel_input(op, lane_loop)
     return (
         panel is not None
-        and vectors.reuse(op, panel) >= MIN_REUSE_TO_COMPACT
+        and strides.reuse(op, panel) >= MIN_REUSE_TO_COMPACT
         and math.prod(op.extents[loop] for loop in op.reduction_loops) >= MIN_TERMS
         and all(inner.effect is Effect.NONE for inner in op.children())
     )

@@ -121,9 +121,8 @@ def _check_against(schedule: Schedule, op: linalg.Structured) -> None:
             raise ValueError("a reduction loop cannot be tiled in parallel")
     if schedule.lanes > 1 and schedule.lane_loop >= count:
         raise ValueError(f"'lane_loop' must be one of the op's {count} loops")
-    if schedule.unroll and (
-        len(schedule.unroll) != len(op.reduction_loops) or 0 in schedule.unroll
-    ):
+    unroll = schedule.unroll
+    if unroll and (len(unroll) != len(op.reduction_loops) or 0 in unroll):
         raise ValueError("'unroll' needs a positive number for each reduction loop")
     if (packed := schedule.packed_input) is not None:
         loops = op.maps[packed].positions if packed < len(op.inputs) else None

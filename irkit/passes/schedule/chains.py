@@ -9,7 +9,7 @@ from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv, dims_in
 from irkit.passes.kernels.chains import Chain
 from irkit.passes.kernels.grouping import Group
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.analyses.extents import extents_assumed
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level, Schedule, schedule_of
 from irkit.passes.schedule.tasks import near_divisor
 from irkit.passes.target import Target

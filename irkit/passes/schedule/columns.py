@@ -8,10 +8,10 @@ import math
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv
-from irkit.passes.linalg.accumulation import MAX_CHAIN
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.linalg.sweeps import has_elementwise_results, sweeps_columns
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.sweeps import has_elementwise_results, sweeps_columns
+from irkit.passes.linalg.vectors.accumulation import MAX_CHAIN
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import CACHE, REGISTER, Level, Schedule
 from irkit.passes.schedule.recipes import vectors_per_tile
 from irkit.passes.schedule.tasks import even_tasks

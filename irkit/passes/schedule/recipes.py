@@ -6,13 +6,14 @@ from irkit.dialects import linalg, math
 from irkit.ir import remark
 from irkit.ir.affine import as_dim, ceildiv
 from irkit.ir.types import byte_width
-from irkit.passes.linalg.lanes import why_not_vectorizable
+from irkit.passes.linalg.analyses import strides
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
-from irkit.passes.schedule.blocks import blocked_sums
-from irkit.passes.schedule.dots import schedule_dots
-from irkit.passes.schedule.product import Product
-from irkit.passes.schedule.products import schedule_product
+from irkit.passes.schedule.products.blocks import blocked_sums
+from irkit.passes.schedule.products.dots import schedule_dots
+from irkit.passes.schedule.products.outer_levels import schedule_product
+from irkit.passes.schedule.products.product import Product
 from irkit.passes.schedule.registers import choose_register_tile
 from irkit.passes.schedule.tasks import even_tasks
 from irkit.passes.target import CACHE_LINE_BYTES, Target
@@ -29,7 +30,7 @@ _LONG_OPS = math.Erf | math.Erfc | math.Exp | math.ExpM1 | math.Log | math.Log1p
 
 def schedule_elementwise(op: linalg.Structured, target: Target, threads: int) -> Schedule:
     """Runs of results for each thread, and a few vectors at a time along the last axis."""
-    lane_loop, order = vectors.last_output_loop(op), list(op.parallel_loops)
+    lane_loop, order = strides.last_output_loop(op), list(op.parallel_loops)
     granules = dict.fromkeys(order, 1)
     if lane_loop is None:
         return Schedule(tuple(even_tasks(op, granules, threads)))
@@ -72,7 +73,7 @@ def in_pieces_if_long(epilogue: linalg.Structured, schedule: Schedule) -> Schedu
 
 def _transposed_loop(op: linalg.Structured, lane_loop: int) -> int | None:
     """The loop along which a transposed input is contiguous."""
-    strided = (i for i in vectors.read_inputs(op) if vectors.is_strided(op, i, lane_loop))
+    strided = (i for i in strides.read_inputs(op) if strides.is_strided(op, i, lane_loop))
     loops = (as_dim(op.maps[position].results[-1]) for position in strided)
     return next((loop for loop in loops if loop in op.parallel_loops and loop != lane_loop), None)
 
@@ -98,7 +99,7 @@ def schedule_reduction(
     schedule = Schedule(lanes=lanes, lane_loop=lane_loop, unroll=unroll)
     panel_input = vectors.panel_input(op, lane_loop) if lane_loop in granules else None
     if panel_input is None:
-        has_factors = lane_loop in granules and len(vectors.read_inputs(op)) > 1 and not row_loops
+        has_factors = lane_loop in granules and len(strides.read_inputs(op)) > 1 and not row_loops
         levels = blocked_sums(op, target, threads) if has_factors else []
         return replace(schedule, levels=(*(levels or even_tasks(op, granules, threads)), registers))
 

@@ -8,8 +8,8 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC, Expr
 from irkit.ir.affine import Dim, ceildiv, coefficient, dims_in
 from irkit.ir.types import byte_width, row_major_strides
-from irkit.passes.linalg.extents import ASSUMED_EXTENT, extents_assumed
-from irkit.passes.schedule.vectors import depends_on, read_inputs
+from irkit.passes.linalg.analyses.extents import ASSUMED_EXTENT, extents_assumed
+from irkit.passes.linalg.analyses.strides import depends_on, read_inputs
 from irkit.passes.target import CACHE_LINE_BYTES, Target
 
 # What cores since about 2015 have in common.
@@ -24,6 +24,7 @@ SCALAR_LOAD_CYCLES, VECTOR_LOAD_CYCLES = 0.1, 0.25
 # A tile that uses only a part of each cache line may find it gone when it comes back for the rest.
 PARTIAL_LINE_CYCLES = 0.5
 
+# The largest register tile that is tried. The limits keep the search and the unrolled code short.
 MAX_ROWS, MAX_VECTORS, MAX_DOT_COLUMNS = 14, 8, 5
 
 # Addresses this far apart share a set of the L1 cache, which holds this many lines or more.

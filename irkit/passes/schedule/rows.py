@@ -8,10 +8,10 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import dims
 from irkit.passes.kernels.grouping import Group, works_by_rows
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.linalg.restructure import accesses
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.rebuilding.restructure import accesses
 from irkit.passes.linalg.vectorize import why_not_unrollable
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
 from irkit.passes.schedule.recipes import schedule_elementwise, schedule_reduction
 from irkit.passes.schedule.tasks import even_tasks

@@ -17,9 +17,9 @@ from irkit.ir import Op, remark
 from irkit.passes.kernels.bands import band_ending_in
 from irkit.passes.kernels.chains import chain_ending_in
 from irkit.passes.kernels.grouping import Group, group_ending_in
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.linalg.sweeps import has_elementwise_results
+from irkit.passes.linalg.analyses.sweeps import has_elementwise_results
 from irkit.passes.linalg.vectorize import only_initializes, why_not_unrollable
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import SCHEDULE, Level, Schedule
 from irkit.passes.schedule.bands import put_into_bands

@@ -1,6 +1,8 @@
 """`set-target`: record in the module which CPU its code is for.
 
-module attributes {irkit.target = {isa = "avx2", vector_bytes = 32, registers = 16, ...}}
+    module attributes {irkit.target = {isa = "avx2", vector_bytes = 32, registers = 16, ...}}
+
+Later passes take the sizes of their vectors, tiles and tasks from it.
 """
 
 from dataclasses import replace

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from irkit.dialects import linalg
 from irkit.ir.affine import ceildiv
-from irkit.passes.linalg.extents import extents_assumed, has_dynamic_batch
+from irkit.passes.linalg.analyses.extents import extents_assumed, has_dynamic_batch
 from irkit.passes.schedule.attribute import PARALLEL, Level
 from irkit.passes.target import Target
 

@@ -1,13 +1,18 @@
 """Choosing which loop of an op fills the vector lanes, and which input to repack for that."""
 
-import math
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from irkit.dialects import linalg
-from irkit.ir.affine import Dim, as_dim, coefficient, dims_in
-from irkit.ir.types import ComplexType, byte_width, element_of, f32, index
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.linalg.lanes import why_not_vectorizable
+from irkit.ir.types import ComplexType, element_of, f32, index
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import (
+    depends_on,
+    is_strided,
+    last_output_loop,
+    read_inputs,
+    reuse,
+)
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import Target
 
@@ -24,42 +29,6 @@ def lanes_for(ops: Iterable[linalg.Structured], target: Target) -> int:
     return min(target.lanes(type) for type in (f32, *sized))
 
 
-def read_inputs(op: linalg.Structured) -> list[int]:
-    return [position for position in range(len(op.inputs)) if op.reads(position)]
-
-
-def depends_on(op: linalg.Structured, position: int, loop: int) -> bool:
-    return loop in dims_in(*op.maps[position].results)
-
-
-def is_strided(op: linalg.Structured, position: int, loop: int) -> bool:
-    """Whether neighbours along `loop` are apart in the memory of an operand."""
-    indices = op.maps[position].results
-    if not depends_on(op, position, loop):
-        return False
-    return loop in dims_in(*indices[:-1]) or coefficient(indices[-1], Dim(loop)) != 1
-
-
-def is_contiguous(op: linalg.Structured, position: int, loop: int) -> bool:
-    return depends_on(op, position, loop) and not is_strided(op, position, loop)
-
-
-def reuse(op: linalg.Structured, position: int) -> int:
-    """For how many results each element of an input is needed."""
-    extents = extents_assumed(op)
-    return math.prod(extents[i] for i in op.parallel_loops if not depends_on(op, position, i))
-
-
-def bytes_touched(op: linalg.Structured, position: int, fixed: Container[int] = ()) -> int:
-    """How much of an operand the op reads or writes while the `fixed` loops stand still."""
-    extents = [1 if loop in fixed else size for loop, size in enumerate(extents_assumed(op))]
-    sizes = (
-        sum(abs(coefficient(index, Dim(i))) * (extents[i] - 1) for i in dims_in(index)) + 1
-        for index in op.maps[position].results
-    )
-    return math.prod(sizes) * byte_width(element_of(op.operands[position].type))
-
-
 def panel_input(op: linalg.Structured, lane_loop: int) -> int | None:
     """The right-hand side of a product: the one input that is read in vectors."""
     varying = [position for position in read_inputs(op) if depends_on(op, position, lane_loop)]
@@ -71,12 +40,6 @@ def panel_input(op: linalg.Structured, lane_loop: int) -> int | None:
 def can_pack(op: linalg.Structured, position: int) -> bool:
     is_reused = reuse(op, position) >= MIN_REUSE_TO_PACK
     return op.on_tensors and (is_reused or constant_origin(op.inputs[position]) is not None)
-
-
-def last_output_loop(op: linalg.Structured) -> int | None:
-    """The loop along which neighbouring results lie, passing over axes of size 1."""
-    loops = [loop for loop in map(as_dim, op.output_maps[0].results) if loop is not None]
-    return next((loop for loop in reversed(loops) if op.extents[loop] != 1), None)
 
 
 def choose_lane_loop(op: linalg.Structured, lanes: int, row_loops: int) -> int | None:
@@ -96,13 +59,9 @@ def choose_lane_loop(op: linalg.Structured, lanes: int, row_loops: int) -> int |
     return along_reduction if idles_lanes else along_output
 
 
-def is_reorderable(op: linalg.Structured) -> bool:
-    return all(linalg.find_reduction(op, output) for output in range(len(op.outputs)))
-
-
 def _can_reduce(op: linalg.Structured, loop: int) -> bool:
     return (
-        is_reorderable(op)
+        linalg.is_reorderable(op)
         and not any(is_strided(op, position, loop) for position in read_inputs(op))
         and not why_not_vectorizable(op, loop)
     )

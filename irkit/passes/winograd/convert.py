@@ -22,8 +22,8 @@ from irkit.dialects.builtin import Module
 from irkit.ir import Builder, Op, TensorType, Value, remark
 from irkit.ir.affine import variable
 from irkit.ir.types import f32
-from irkit.passes.linalg.restructure import has_work_on_tensors
-from irkit.passes.linalg.tiles import slice_of, why_not_tileable
+from irkit.passes.linalg.rebuilding.restructure import has_work_on_tensors
+from irkit.passes.linalg.tiling.tiles import slice_of, why_not_tileable
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.passes.schedule.weights import Weights

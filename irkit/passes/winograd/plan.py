@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import byte_width, f32
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.analyses.extents import extents_assumed
 from irkit.passes.schedule.registers import UPDATE_LATENCY, UPDATES_PER_CYCLE, VECTOR_LOAD_CYCLES
 from irkit.passes.schedule.tasks import even_sizes, rounds
 from irkit.passes.target import Target

@@ -9,10 +9,10 @@ from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import ceildiv, dims
 from irkit.ir.types import f32, row_major_strides
-from irkit.passes.linalg.extents import extents_of, multiple_of, peeled
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
-from irkit.passes.linalg.restructure import Access, generic_over
-from irkit.passes.linalg.tiles import TileBuilder, box_of, slice_of
+from irkit.passes.linalg.analyses.extents import extents_of, multiple_of, peeled
+from irkit.passes.linalg.rebuilding.restructure import Access, generic_over
+from irkit.passes.linalg.tiling.tiles import TileBuilder, box_of, slice_of
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
 from irkit.passes.schedule.recipes import schedule_elementwise
 from irkit.passes.target import Target

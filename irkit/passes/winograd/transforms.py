@@ -15,7 +15,7 @@ from irkit.ir import TensorType, Value, VectorType
 from irkit.ir.affine import ceildiv
 from irkit.ir.elements import ElementsAttr, elements
 from irkit.ir.types import f32
-from irkit.passes.linalg.lanes import LaneBuilder
+from irkit.passes.linalg.vectors.lanes import LaneBuilder
 from irkit.passes.winograd.plan import Plan
 
 Grid = dict[tuple[int, ...], Value]

@@ -21,7 +21,7 @@ from irkit.passes.gpu.analyses.invariants import hoist, is_invariant
 from irkit.passes.gpu.analyses.placement import touches_memory
 from irkit.passes.gpu.nests.grids import clamped, deal_out, trips
 from irkit.passes.gpu.target import MAX_GRID, MAX_STATIC_SHARED_BYTES, MAX_THREADS
-from irkit.passes.linalg.extents import upper_bound
+from irkit.passes.linalg.analyses.extents import upper_bound
 from irkit.passes.loop.accesses import accesses_in
 
 _LIMITS = dict(zip(PROCESSORS, (*MAX_GRID, MAX_THREADS, MAX_THREADS, 64), strict=True))

@@ -13,7 +13,7 @@ from irkit.passes.gpu.schedules.attribute import Product
 from irkit.passes.gpu.target import ACCESS_BYTES
 from irkit.passes.gpu.threads.teams import lanes_of
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
 
 # Eight threads read 128 bytes, which is all the banks of shared memory once.
 WARP_COLUMNS = 8

@@ -14,8 +14,8 @@ from irkit.passes.gpu.schedules.attribute import Product
 from irkit.passes.gpu.target import ACCESS_BYTES
 from irkit.passes.gpu.threads.axes import Axis, Point
 from irkit.passes.gpu.threads.unrolled import guarded
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
-from irkit.passes.schedule.vectors import is_contiguous
+from irkit.passes.linalg.analyses.strides import is_contiguous
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from irkit.dialects import arith, linalg
 from irkit.ir import Type, Value
 from irkit.ir.types import FloatType
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.schedule.vectors import depends_on
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import depends_on
 
 
 @dataclass(frozen=True)

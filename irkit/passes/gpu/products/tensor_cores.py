@@ -14,7 +14,7 @@ from irkit.ir import Builder, Expr, MemRefType, Value, VectorType
 from irkit.passes.gpu.products.cores import STAGES, Core, Place, Tile
 from irkit.passes.gpu.products.staging import Staging
 from irkit.passes.gpu.threads.unrolled import Values, unrolled
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
 
 T = TypeVar("T")
 

@@ -15,8 +15,8 @@ from irkit.dialects import linalg, memref
 from irkit.ir import DYNAMIC, Builder, Effect, Expr, MemRefType, Op, Value
 from irkit.ir.affine import AffineMap, as_dim, dim
 from irkit.passes.gpu.schedules.attribute import GPU_SCHEDULE
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.linalg.restructure import Access, accesses
+from irkit.passes.linalg.rebuilding.restructure import Access, accesses
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.rewrite.drivers import erase_dead
 
@@ -125,7 +125,7 @@ class Chain:
             return True
         own, chosen = (each.attributes.get(GPU_SCHEDULE) for each in (op, self.reduction))
         is_alike = len(op.reduction_loops) == len(self.terms) and own in (None, chosen)
-        return is_alike and is_reorderable(op)
+        return is_alike and linalg.is_reorderable(op)
 
     def is_sweep(self, member: Member) -> bool:
         return len(member.loops) > len(self.rows)
@@ -174,10 +174,6 @@ class Chain:
 
 def _is_idle(op: Op) -> bool:
     return isinstance(op, memref.Dealloc) or op.is_dead
-
-
-def is_reorderable(op: linalg.Structured) -> bool:
-    return all(linalg.find_reduction(op, output) for output in range(len(op.outputs)))
 
 
 def _neighbours(op: Op, step: Callable[[Op], Op | None]) -> Iterator[Op]:

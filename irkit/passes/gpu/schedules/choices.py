@@ -11,10 +11,9 @@ from irkit.ir.types import HALVES, byte_width, f32, f64
 from irkit.passes.gpu.analyses.placement import is_in_parallel
 from irkit.passes.gpu.products.structure import Matrices, as_matrices
 from irkit.passes.gpu.schedules.attribute import Columns, Product, Rows, TensorCores, is_scheduled
-from irkit.passes.gpu.schedules.chains import is_reorderable
 from irkit.passes.gpu.target import ACCESS_BYTES, Gpu
-from irkit.passes.linalg.extents import extents_assumed
-from irkit.passes.schedule.vectors import depends_on, is_contiguous, read_inputs
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import depends_on, is_contiguous, read_inputs
 
 # With fewer rows or columns than this, a tile would be mostly padding, and memory is the limit.
 MIN_PRODUCT_SIDE = 8
@@ -80,7 +79,7 @@ def choose(op: linalg.Structured, gpu: Gpu) -> Choice:
         math.prod(extents[loop] for loop in loops)
         for loops in (op.parallel_loops, op.reduction_loops)
     )
-    if is_reorderable(op) and _runs_along_terms(op):
+    if linalg.is_reorderable(op) and _runs_along_terms(op):
         return _in_rows(op, results, terms, gpu)
     return _in_columns(op, results, terms, gpu)
 
@@ -155,7 +154,7 @@ def _in_columns(op: linalg.Structured, results: int, terms: int, gpu: Gpu) -> Ch
     lanes = lanes_along(op, last := _last_row(op), op.extents[last]) if op.parallel_loops else 1
     vectors, teams = results // lanes, COLUMNS_BLOCK
     has_few_results = vectors < gpu.multiprocessors * STREAMING_THREADS
-    if has_few_results and terms >= MIN_TERMS_TO_SHARE and is_reorderable(op):
+    if has_few_results and terms >= MIN_TERMS_TO_SHARE and linalg.is_reorderable(op):
         width = lanes * byte_width(op.outputs[0].shaped_type.element)
         teams = min(COALESCED_BYTES // width, WARP, _power_of_two(vectors))
     team = COLUMNS_BLOCK // teams

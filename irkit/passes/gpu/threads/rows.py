@@ -8,8 +8,8 @@ from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import Dim, dims_in, substitute
 from irkit.passes.gpu.schedules.chains import Chain, Member
 from irkit.passes.gpu.threads.axes import Point
-from irkit.passes.linalg.lanes import LANE, LaneBuilder
-from irkit.passes.linalg.unrolled_body import Step, UnrolledBody
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder
+from irkit.passes.linalg.vectors.unrolled_body import Step, UnrolledBody
 from irkit.passes.schedule.attribute import Schedule
 
 

@@ -4,7 +4,7 @@ share their panels."""
 
 from irkit.ir.affine import ceildiv
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
-from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.products.product import Product
 from irkit.passes.schedule.tasks import TASKS_PER_THREAD, rounds
 
 # The share of the L2 cache for the panels of a product; the rest is for what streams through.
@@ -47,7 +47,8 @@ def _rows_per_task(product: Product, columns: int, threads: int) -> int:
     packing = PACKING_CYCLES / product.cycles_per_term(1, columns) * columns  # in rows
 
     def duration(pieces: int) -> float:
-        return rounds(tasks * pieces, threads) * (ceildiv(product.rows, pieces) + packing)
+        rows: int = ceildiv(product.rows, pieces)
+        return rounds(tasks * pieces, threads) * (rows + packing)
 
     return int(ceildiv(product.rows, min(range(1, TASKS_PER_THREAD * threads), key=duration)))
 

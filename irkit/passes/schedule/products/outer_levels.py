@@ -4,11 +4,12 @@ reduction is taken whole (`panels`) or in pieces (`blocks`)."""
 from dataclasses import replace
 
 from irkit.ir.affine import ceildiv
+from irkit.passes.linalg.analyses import strides
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import Schedule
-from irkit.passes.schedule.blocks import blocked_levels
-from irkit.passes.schedule.panels import PANEL_SHARE, panel_tasks
-from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.products.blocks import blocked_levels
+from irkit.passes.schedule.products.panels import PANEL_SHARE, panel_tasks
+from irkit.passes.schedule.products.product import Product
 from irkit.passes.schedule.weights import constant_origin
 from irkit.passes.target import CACHE_LINE_BYTES
 
@@ -50,7 +51,7 @@ def _is_scattered(product: Product, position: int) -> bool:
 
 
 def _is_worth_packing(product: Product) -> bool:
-    if vectors.is_strided(product.op, product.panel_input, product.lane_loop):
+    if strides.is_strided(product.op, product.panel_input, product.lane_loop):
         return True
     is_large = product.bytes(product.panel_input) > product.target.l2_bytes * PANEL_SHARE
     is_reused = product.has_several_row_tiles if is_large else product.rows >= MIN_REUSE_TO_COMPACT

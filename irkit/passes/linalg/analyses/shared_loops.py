@@ -1,12 +1,12 @@
 """Following loops from an op into its producers, to see which can be tiled together."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from irkit.dialects import linalg
 from irkit.dialects.views import Reshape
 from irkit.ir import Op, Value
 from irkit.ir.affine import dim, dims_in
-from irkit.passes.linalg.restructure import accesses
+from irkit.passes.linalg.rebuilding.restructure import accesses
 
 # Ops that are further apart are not moved together, which keeps the time for the search linear.
 MAX_DISTANCE = 256
@@ -67,9 +67,12 @@ def _reads_only_as(reader: Op, value: Value) -> bool:
 def reshapes_before(last: Op, values: Sequence[Value]) -> list[Op]:
     """The reshapes of `values` that stand before an op, in their order."""
     reshapes = {name.owner for value in values for name in _names_of(value)[1:]}
-    found, earlier = list[Op](), last.previous
-    for _ in range(MAX_DISTANCE if reshapes else 0):
-        if earlier and earlier in reshapes:
-            found.insert(0, earlier)
-        earlier = earlier and earlier.previous
-    return found
+    return [op for op in ops_before(last) if op in reshapes][::-1] if reshapes else []
+
+
+def ops_before(op: Op) -> Iterator[Op]:
+    """Those that are near enough to be moved to `op`, the nearest first."""
+    for _ in range(MAX_DISTANCE):
+        if not op.previous:
+            return
+        yield (op := op.previous)

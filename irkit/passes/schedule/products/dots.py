@@ -3,11 +3,12 @@
 Few columns would leave lanes idle, and few rows do not pay for transposing the other input.
 """
 
-from irkit.passes.linalg.lanes import why_not_vectorizable
-from irkit.passes.schedule import vectors
+from irkit.dialects import linalg
+from irkit.passes.linalg.analyses import strides
+from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import REGISTER, Level, Schedule
-from irkit.passes.schedule.panels import PANEL_SHARE
-from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.products.panels import PANEL_SHARE
+from irkit.passes.schedule.products.product import Product
 from irkit.passes.schedule.registers import Tile, choose_register_tile
 from irkit.passes.schedule.tasks import even_tasks
 from irkit.passes.schedule.weights import constant_origin
@@ -28,8 +29,8 @@ def schedule_dots(product: Product, in_panels: Tile, lanes: int, threads: int) -
     if not _is_skinny(product, lanes) or not _can_run_along(product, loop):
         return None
     tile = choose_register_tile(op, loop, lanes, product.target, 0)
-    is_turned = vectors.is_strided(op, position, loop)
-    elements = vectors.bytes_touched(op, position) // product.element_bytes
+    is_turned = strides.is_strided(op, position, loop)
+    elements = strides.bytes_touched(op, position) // product.element_bytes
     turning = 0 if constant_origin(op.inputs[position]) else elements * TRANSPOSING_CYCLES
     # One of the two ways has to transpose the input. Here a single thread would do it.
     cycles = tile.cycles + RESULT_CYCLES * product.points(op.parallel_loops)
@@ -56,18 +57,18 @@ def _is_skinny(product: Product, lanes: int) -> bool:
     room = product.target.l2_bytes * PANEL_SHARE
     if product.extents[product.lane_loop] < MAX_VECTORS * lanes:
         return product.is_static(product.lane_loop) and product.bytes(product.panel_input) <= room
-    is_transposed = vectors.is_strided(product.op, product.panel_input, product.lane_loop)
+    is_transposed = strides.is_strided(product.op, product.panel_input, product.lane_loop)
     rows_fit = sum(map(product.bytes, product.row_inputs)) <= room
     return is_transposed and product.rows <= MAX_ROWS and rows_fit
 
 
 def _can_run_along(product: Product, loop: int) -> bool:
     op = product.op
-    is_turned = vectors.is_strided(op, product.panel_input, loop)
+    is_turned = strides.is_strided(op, product.panel_input, loop)
     return (
         not product.inputs_across
-        and all(vectors.depends_on(op, position, loop) for position in vectors.read_inputs(op))
+        and all(strides.depends_on(op, position, loop) for position in strides.read_inputs(op))
         and (not is_turned or (op.on_tensors and product.is_static(loop)))
-        and vectors.is_reorderable(op)
+        and linalg.is_reorderable(op)
         and not why_not_vectorizable(op, loop)
     )

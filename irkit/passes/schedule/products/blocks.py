@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv
-from irkit.passes.linalg.accumulation import MAX_CHAIN
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import bytes_touched, read_inputs
+from irkit.passes.linalg.vectors.accumulation import MAX_CHAIN
 from irkit.passes.schedule.attribute import CACHE, PARALLEL, Level
-from irkit.passes.schedule.product import Product
+from irkit.passes.schedule.products.product import Product
 from irkit.passes.schedule.tasks import even_sizes, near_divisor, rounds
-from irkit.passes.schedule.vectors import bytes_touched, read_inputs
 from irkit.passes.target import Target
 
 # The share of the L2 cache for the totals of a task and one block of each input.

@@ -5,11 +5,11 @@ from functools import partial
 from irkit.dialects import constants, linalg
 from irkit.ir import Builder, Value
 from irkit.ir.types import element_of
-from irkit.passes.linalg.accumulation import Accumulation, Outputs
-from irkit.passes.linalg.lanes import LaneBuilder, Place
-from irkit.passes.linalg.sweeps import has_elementwise_results
-from irkit.passes.linalg.transposed_reads import transposed_reads
-from irkit.passes.linalg.unrolled_body import Span, Step, UnrolledBody
+from irkit.passes.linalg.analyses.sweeps import has_elementwise_results
+from irkit.passes.linalg.vectors.accumulation import Accumulation, Outputs
+from irkit.passes.linalg.vectors.lanes import LaneBuilder, Place
+from irkit.passes.linalg.vectors.transposed_reads import transposed_reads
+from irkit.passes.linalg.vectors.unrolled_body import Span, Step, UnrolledBody
 from irkit.passes.schedule.attribute import Schedule
 
 

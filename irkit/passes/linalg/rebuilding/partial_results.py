@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from irkit.dialects import arith, linalg, tensor
 from irkit.ir import AffineMap, Builder, Expr, Op, Value
 from irkit.ir.affine import dims_in
-from irkit.passes.linalg.extents import extents_of
-from irkit.passes.linalg.tiles import TileBuilder, box_of, slice_of
+from irkit.passes.linalg.analyses.extents import extents_of
+from irkit.passes.linalg.tiling.tiles import TileBuilder, box_of, slice_of
 from irkit.rewrite.drivers import erase_dead
 
 

@@ -7,8 +7,8 @@ from irkit.dialects import affine, linalg, memref, shapes, tensor
 from irkit.dialects.views import Slice
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, MemRefType, Op, ShapedType, Value
 from irkit.ir.affine import Nonlinear, as_dim, as_variable, ceildiv, dims_in, is_linear, variable
-from irkit.passes.linalg.extents import extents_of, multiple_of
-from irkit.passes.linalg.padded_tiles import Overlap, borders, in_vectors
+from irkit.passes.linalg.analyses.extents import extents_of, multiple_of
+from irkit.passes.linalg.tiling.padded_tiles import Overlap, borders, in_vectors
 from irkit.passes.schedule.attribute import SCHEDULE, lanes_of_pad, schedule_of
 
 Spans = dict[int, tuple[Expr, Expr]]
@@ -44,9 +44,8 @@ def box_of(
     sizes = [spans[loop][1] if loop in spans else extent for loop, extent in enumerate(extents)]
     starts, origins, ends = map(*offsets), map(*[0] * len(sizes)), map(*(s - 1 for s in sizes))
     box: list[tuple[Expr, Expr]] = []
-    for axis, (index, whole) in enumerate(
-        zip(map.results, shapes.sizes_of(b, operand), strict=True)
-    ):
+    axes = zip(map.results, shapes.sizes_of(b, operand), strict=True)
+    for axis, (index, whole) in enumerate(axes):
         panel = panel_index(index)
         if not dims_in(index) & spans.keys() or (panel and panel[2] == "mod"):
             box.append((0, whole))

@@ -12,7 +12,11 @@ from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Groups
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Value
 from irkit.ir.affine import as_dim, dim, dims_in
-from irkit.passes.linalg.restructure import accesses, has_work_on_tensors, over_other_loops
+from irkit.passes.linalg.rebuilding.restructure import (
+    accesses,
+    has_work_on_tensors,
+    over_other_loops,
+)
 from irkit.rewrite import Rewriter, pattern
 
 # The last axis of a reduction's result fills the vector lanes. Cutting it into pieces that are no

@@ -8,9 +8,9 @@ from dataclasses import replace
 from irkit.dialects import affine, arith, linalg, loop, vector
 from irkit.ir import Builder, Expr, Value, VectorType
 from irkit.ir.affine import ceildiv
-from irkit.passes.linalg.extents import Run, extents_of, peeled, upper_bound
-from irkit.passes.linalg.lanes import LaneBuilder, Place
-from irkit.passes.linalg.unrolled_body import Span, Step, UnrolledBody
+from irkit.passes.linalg.analyses.extents import Run, extents_of, peeled, upper_bound
+from irkit.passes.linalg.vectors.lanes import LaneBuilder, Place
+from irkit.passes.linalg.vectors.unrolled_body import Span, Step, UnrolledBody
 
 # Rounding errors grow with the number of terms added to one total. Longer sums are added up in
 # blocks of at most this many, and so are the blocks.
@@ -114,11 +114,8 @@ class Accumulation:
             return _flat(self._combine(b, so_far, updated) if is_long else updated)
 
         bounds = run.lower, run.upper, block * run.step
-        if bounds == (
-            0,
-            run.size,
-            run.size,
-        ):  # known indices let it read what is still in registers
+        if bounds == (0, run.size, run.size):
+            # Known indices let it read what is still in registers.
             return _shaped_like(totals, iteration(b, 0, _flat(totals)))
         return _shaped_like(totals, loop.for_(b, bounds, _flat(totals), iteration))
 

@@ -10,7 +10,7 @@ from irkit.dialects import linalg, vector
 from irkit.dialects.math import Fma
 from irkit.ir import AffineMap, Expr, Value
 from irkit.ir.affine import dims_in
-from irkit.passes.linalg.lanes import LANE, Evaluation, LaneBuilder, unpacked_maps
+from irkit.passes.linalg.vectors.lanes import LANE, Evaluation, LaneBuilder, unpacked_maps
 from irkit.passes.schedule.attribute import Schedule
 
 

@@ -20,7 +20,7 @@ from irkit.ir import (
 )
 from irkit.ir.affine import Nonlinear, coefficient, dim, substitute, variable, variables
 from irkit.ir.types import ComplexType, element_of, index
-from irkit.passes.linalg.tiles import panel_index, slice_of
+from irkit.passes.linalg.tiling.tiles import panel_index, slice_of
 
 LANE = variable("lane")
 """In an index, the number of the lane."""

@@ -10,8 +10,8 @@ from irkit.dialects import vector
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import substitute
 from irkit.ir.types import i1
-from irkit.passes.linalg.lanes import LANE, LaneBuilder, Place, lane_step
-from irkit.passes.linalg.unrolled_body import Step, UnrolledBody
+from irkit.passes.linalg.vectors.lanes import LANE, LaneBuilder, Place, lane_step
+from irkit.passes.linalg.vectors.unrolled_body import Step, UnrolledBody
 
 
 def transposed_reads(

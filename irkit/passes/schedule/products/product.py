@@ -7,9 +7,9 @@ from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
 from irkit.ir.affine import ceildiv
 from irkit.ir.types import byte_width, element_of
-from irkit.passes.linalg.extents import extents_assumed
+from irkit.passes.linalg.analyses.extents import extents_assumed
+from irkit.passes.linalg.analyses.strides import bytes_touched, depends_on, is_strided, read_inputs
 from irkit.passes.schedule.registers import UPDATES_PER_CYCLE, step_bytes
-from irkit.passes.schedule.vectors import bytes_touched, depends_on, is_strided, read_inputs
 from irkit.passes.target import Target
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from irkit.dialects import linalg
 from irkit.ir import Op, Value
-from irkit.passes.linalg.shared_loops import is_read_later, loops_in_producer
-from irkit.passes.linalg.tiles import why_not_tileable
+from irkit.passes.linalg.analyses.shared_loops import is_read_later, loops_in_producer
+from irkit.passes.linalg.tiling.tiles import why_not_tileable
 from irkit.passes.schedule.attribute import schedule_of
 
 

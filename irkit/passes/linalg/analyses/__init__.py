@@ -1,0 +1,1 @@
+"""What passes ask about structured ops: their loops, and how those go through memory."""

@@ -1,0 +1,1 @@
+"""The parts of `linalg-vectorize`: writing a register tile as straight code on vectors."""
