@@ -324,6 +324,7 @@ def node(b: Builder, cls: type[Primitive], *arguments: Argument, **attributes: A
     attributes.setdefault("result", UnrankedTensorType(element_of(operands[0].type)))
     op = b.op(cls, *operands, **attributes)
     op.declaration.verify(op)  # a composite op passes on what it was given
+    op.verify()
     with suppress(Unknown), COMPILE_TIME.in_force():
         op.result.type = _refined(op.result, op.infer())
     return op.result

@@ -63,3 +63,11 @@ func.func @range(%start: tensor<2xf32>, %step: tensor<f32>) -> tensor<?xf32> {
   %y = "tf.Range"(%start, %step, %step) : (tensor<2xf32>, tensor<f32>, tensor<f32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+
+func.func @mixed(%x: tensor<2xf32>, %n: tensor<2xi32>) -> tensor<2xf32> {
+  // expected-error @+1 {{mixes elements of types f32 and i32}}
+  %y = "tf.AddN"(%x, %n) : (tensor<2xf32>, tensor<2xi32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
