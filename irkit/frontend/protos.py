@@ -94,6 +94,9 @@ def array_from(proto: Proto) -> NDArray[Any]:
         return np.asarray(tf.make_ndarray(proto))
     except (TypeError, ValueError) as error:
         raise CompileError(f"a constant is malformed: {error}") from None
+    except MemoryError:  # the proto may list one value for any number of elements
+        shape = shape_from(proto.tensor_shape)
+        raise CompileError(f"a constant of shape {shape} does not fit in memory") from None
 
 
 def elements_from(proto: Proto) -> ElementsAttr:
