@@ -114,8 +114,7 @@ def _pooling_by_taps():
     window = {"ksize": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "padding": "SAME"}
     for image in np.full((1, 3, 3, 8), -inf, np.float32), x.astype(np.int32), x.astype(np.float16):
         y = tf.raw_ops.MaxPool(input=tf.constant(image), **window).numpy()
-        if np.isfinite(image).all():
-            case("MaxPool", input=image, **window)
+        case("MaxPool", input=image, **window)
         case("MaxPoolGrad", orig_input=image, orig_output=y, grad=np.ones_like(y), **window)
     volume = _tied(1, 4, 5, 3, 8)
     window = {"ksize": [1, 2, 3, 1, 1], "strides": [1, 1, 2, 2, 1], "padding": "SAME"}
@@ -138,7 +137,9 @@ def _pooling():
         case("MaxPoolGrad", **arguments)
         case("AvgPoolGrad", orig_input_shape=list(x.shape), grad=arguments["grad"], **window)
     window = {"ksize": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "padding": "SAME"}
-    case("MaxPoolGradV2", **operands("MaxPool", np.full((1, 3, 3, 1), -inf, np.float32), **window))
+    masked = np.full((1, 3, 3, 1), -inf, np.float32)
+    case("MaxPool", input=masked, **window)
+    case("MaxPoolGradV2", **operands("MaxPool", masked, **window))
     case("MaxPoolGrad", **operands("MaxPool", x.astype(np.int32) - 1, **window))
     margins = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 2, 0, 1, 2, 0, 0]}
     case("MaxPoolGrad", **operands("MaxPool", x - 1, **window | margins))

@@ -16,7 +16,7 @@ from irkit.dialects.tf.expressions import Point, Scalar, Tensor, TensorBuilder, 
 from irkit.dialects.tf.reductions import Combine
 from irkit.dialects.tf.sizes import Sizes, integers, shape_of, static
 from irkit.dialects.tf.taps import suits_taps, taps_under
-from irkit.dialects.tf.types import Floats, Numbers, is_integer
+from irkit.dialects.tf.types import Floats, Numbers, finite_range, is_integer, lowest
 from irkit.dialects.tf.windows import Sliding, Window, padded, positions
 from irkit.ir import Attr, Expr, Operand, Type
 from irkit.ir.constraints import AnyTensor
@@ -73,8 +73,12 @@ class FixedPooling(Pooling):
 
 class Maximizing(Pooling):
     def lower(self, b: TensorBuilder) -> Tensor:
-        lowest = np.iinfo(dtype_of(self.element)).min if is_integer(self.element) else -math.inf
-        return pooled(b.tensor(self.input), self.windows, maximum, lowest)
+        peaks = pooled(b.tensor(self.input), self.windows, maximum, lowest(self.element))
+        *_, channels = self.channels_last(self.windows)
+        if is_integer(self.element) or self.rank != 4 or not channels.is_trivial:
+            return peaks
+        # Across an image, TensorFlow starts from the lowest finite number.
+        return b.map(lambda peak: maximum(peak, finite_range(self.element)[0]), peaks)
 
 
 @tf_op
