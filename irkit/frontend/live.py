@@ -85,7 +85,8 @@ def merge_variables(model: Model, same: Mapping[str, str]) -> None:
     """Let some nodes stand for the variables of others."""
     for name, variable in same.items():
         node = model.graph.nodes[name]
-        model.graph.nodes[name] = replace(node, op="Identity", inputs=[Port(variable)])
+        proto = type(node.proto)(name=name, op="Identity", attr={"T": {"type": node.dtypes[0]}})
+        model.graph.nodes[name] = replace(node, op=proto.op, proto=proto, inputs=[Port(variable)])
         model.values.pop(name, None)
 
 
