@@ -11,9 +11,22 @@ import pytest
 TOOLS = Path(__file__).parents[2] / "tools"
 
 
-def fuzz(directory, *flags, **environment):
+@pytest.fixture(autouse=True)
+def _importable_tools(monkeypatch):
+    monkeypatch.syspath_prepend(TOOLS)
+
+
+def fuzz(directory, *flags):
     command = [sys.executable, TOOLS / "fuzz.py", "-o", directory, *flags]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def run_here(kind, number):
+    """A worker would have to import TensorFlow again."""
+    pytest.importorskip("tensorflow")
+    from fuzzing.cases import KINDS, Case, run_case
+
+    return run_case(Case(kind, number), KINDS[kind].load())
 
 
 def test_mutated_texts(tmp_path):
@@ -22,24 +35,34 @@ def test_mutated_texts(tmp_path):
     assert " passed" in finished.stdout
 
 
-def test_random_graphs(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "count"), [("op", 12), ("graphdef", 2), ("cpu", 4), ("cuda-emulator", 2)]
+)
+def test_graphs(kind, count):
+    outcomes = [run_here(kind, number) for number in range(count)]
+    assert not [outcome.details for outcome in outcomes if outcome.failure]
+    assert "passed" in {outcome.verdict for outcome in outcomes}
+
+
+def test_a_wrong_result_is_noticed(monkeypatch):
     pytest.importorskip("tensorflow")
-    cases = ["graphdef:0", "op:0", "cpu:0", "cpu:1", "cuda-emulator:0"]
-    finished = fuzz(tmp_path, "--case", *cases)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    assert all(f"{case} passed" in finished.stdout for case in cases)
+    from fuzzing.graphs import Graph
+
+    run = Graph.run
+    monkeypatch.setattr(Graph, "run", lambda graph: [each + each for each in run(graph)])
+    outcome = run_here("cpu", 0)
+    assert outcome.failure == "cpu gives wrong numbers"
+    assert {"case.mlir", "case.npz"} <= outcome.files.keys()
 
 
 def test_a_hang_is_saved_with_its_command(tmp_path):
     finished = fuzz(tmp_path, "--kinds", "text", "--count", "1", "--patience", "0.000001")
     assert finished.returncode == 1
-    assert (
-        (tmp_path / "text-0" / "report.txt").read_text().startswith("tools/fuzz.py --case text:0")
-    )
+    report = (tmp_path / "text-0" / "report.txt").read_text()
+    assert report.startswith("tools/fuzz.py --case text:0\n\nHang")
 
 
-def test_a_run_goes_on_after_a_crash(monkeypatch):
-    monkeypatch.syspath_prepend(TOOLS)
+def test_a_run_goes_on_after_a_crash():
     from fuzzing.cases import Case
     from fuzzing.worker import Worker
 

@@ -2,16 +2,18 @@
 
 import contextlib
 import faulthandler
+import functools
 import multiprocessing
 import os
 import resource
 import signal
 import tempfile
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from fuzzing.cases import KINDS, Case, Hang, Outcome, run_case
+from fuzzing.cases import KINDS, Case, Hang, Outcome, Trial, run_case
 
 # A mutated size must end in a MemoryError, not in swapping.
 MEMORY_BYTES = 4 << 30
@@ -50,7 +52,9 @@ class Worker:
             failure = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         self._stop()
         stacks = self.stacks.read_text() if self.stacks.exists() else ""
-        return Outcome("failed", failure, stacks, cpu_seconds=time.monotonic() - start)
+        # Its CPU time is lost with it, and the wall time must not starve its kind of case.
+        seconds = min(time.monotonic() - start, self.patience)
+        return Outcome("failed", failure, stacks, cpu_seconds=seconds)
 
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
@@ -81,11 +85,17 @@ def _serve(connection: Connection, stacks: Path, patience: float) -> None:
             case, start = connection.recv(), sum(os.times()[:4])
             check = KINDS[case.kind].load()  # importing TensorFlow is no hang
             _limit_memory()
-            signal.setitimer(signal.ITIMER_PROF, patience)
-            outcome = run_case(case, check)
-            signal.setitimer(signal.ITIMER_PROF, 0)
+            outcome = run_case(case, functools.partial(_within, patience, check))
             outcome.cpu_seconds = sum(os.times()[:4]) - start
             connection.send(outcome)
+
+
+def _within(seconds: float, check: Callable[[Trial], str], trial: Trial) -> str:
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return check(trial)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _limit_memory() -> None:
