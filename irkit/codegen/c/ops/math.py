@@ -26,6 +26,13 @@ static inline u64 integer_power(i64 base, i64 exponent) {
   return power;
 }"""
 
+# GCC 12 vectorizes pow(x, 0.5) as sqrt(x), which differs at -0 and at minus infinity.
+_POWER = """\
+static inline {type} power_{type}({type} base, {type} exponent) {{
+  if (exponent == 0.5f) return base == -INFINITY ? INFINITY : sqrt{suffix}(base + 0);
+  return pow{suffix}(base, exponent);
+}}"""
+
 
 def _libm(name: str) -> Formula:
     return lambda c, type, *operands: builtins.libm(name, type, *operands)
@@ -51,6 +58,12 @@ def _absolute_integer(c: Definitions, type: CType, operand: str) -> str:
 
 def _clamp(c: Definitions, type: CType, value: str, low: str, high: str) -> str:
     return formulas[arith.MaximumF](c, type, low, formulas[arith.MinimumF](c, type, high, value))
+
+
+def _power(c: Definitions, type: CType, base: str, exponent: str) -> str:
+    name, suffix = f"power_{type.element}", "f" if type.bits == 32 else ""
+    c.texts.setdefault(name, _POWER.format(type=type.element, suffix=suffix))
+    return lanes.lane_by_lane(type, f"{name}({{}}, {{}})".format, base, exponent)
 
 
 def _integer_power(c: Definitions, type: CType, base: str, exponent: str) -> str:
@@ -85,7 +98,7 @@ elementwise(
         math.Ctlz: partial(_count_bits, "{x} ? leading_zeros({x}) - (64 - {bits}) : {bits}"),
         math.Cttz: partial(_count_bits, "{x} ? trailing_zeros({x}) : {bits}"),
         math.Ctpop: partial(_count_bits, "count_ones({x})"),
-        math.PowF: _libm("pow"),
+        math.PowF: _power,
         **{op: _libm(op.name.removeprefix("math.")) for op in _NAMED_AS_IN_LIBM},
     }
 )
