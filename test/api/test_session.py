@@ -145,9 +145,11 @@ def test_sparse_updates_of_a_large_table(use_resource, monkeypatch):
 
 def test_a_dataset_sees_the_variables_that_it_captured():
     scale = v1.Variable(1)
-    items = v1.data.make_initializable_iterator(
-        tf.data.Dataset.from_tensors(2).repeat().map(lambda x: x * scale)
-    )
+    on_demand = tf.data.Options()  # a thread that works ahead would race with `grow`
+    on_demand.autotune.enabled = False
+    on_demand.experimental_optimization.apply_default_optimizations = False
+    dataset = tf.data.Dataset.from_tensors(2).repeat().map(lambda x: x * scale)
+    items = v1.data.make_initializable_iterator(dataset.with_options(on_demand))
     grow, item = scale.assign_add(1), items.get_next()
     runs = [scale.initializer, items.initializer, grow, item, grow, item + 1]
     assert_like_tensorflow(lambda session: list(map(session.run, runs)))

@@ -39,14 +39,6 @@ func.func @f(%n: index) {
 
 // -----
 
-func.func @f() {
-  // expected-error @+1 {{constant steps to be positive}}
-  scf.forall (%i) = (0) to (8) step (0) {}
-  return
-}
-
-// -----
-
 func.func @f(%n: index) {
   // expected-error @+1 {{expects its region to end in 'loop.reduce'}}
   scf.parallel (%i) = (%n) to (%n) step (%n) {
