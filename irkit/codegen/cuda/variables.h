@@ -1,5 +1,5 @@
 /* Keeping a function's state on the device. A step reads one copy and fills the other, so a step
- * that fails changes nothing. */
+ * that fails changes nothing. Nothing here is `inline`, which would make it device code too. */
 
 namespace {
 
@@ -17,7 +17,7 @@ template <typename Visit> static size_t each_variable(const Call &call, Visit vi
 }
 
 /* Uploads the variables whose inputs have data. Before the first step, all must have. */
-static inline bool set_variables(const Call &call) {
+static bool set_variables(const Call &call) {
   irkit_context *context = call.context;
   DeviceState &device = state(context);
   bool is_whole = true;
@@ -42,7 +42,7 @@ static inline bool set_variables(const Call &call) {
   return context->error.status == IRKIT_OK;
 }
 
-static inline irkit_status run_step(const Call &call) {
+static irkit_status run_step(const Call &call) {
   irkit_context *context = call.context;
   if (!begin_call(call)) return context->error.status;
   irkit_tensor *staged = set_variables(call) ? upload(call) : NULL;
@@ -64,7 +64,7 @@ static inline irkit_status run_step(const Call &call) {
   return context->error.status;
 }
 
-static inline irkit_status read_variables(const Call &call, void *const *values) {
+static irkit_status read_variables(const Call &call, void *const *values) {
   irkit_context *context = call.context;
   context->error = {IRKIT_OK, NULL, NULL};
   if (!context->device || state(context).variables_owner != &call.entry)
