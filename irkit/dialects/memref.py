@@ -468,11 +468,16 @@ def subview_type(source: MemRefType, box: Slice, shape: Sequence[int]) -> MemRef
     return MemRefType(tuple(shape), source.element, layout, source.space)
 
 
+def _has_identity_layout(type: MemRefType) -> bool:
+    """As MLIR sees it: of the layouts that are spelled out, only `strided<[1]>` counts."""
+    return not type.layout or (type.strides, type.offset) == ((1,), 0)
+
+
 def collapsed_type(source: MemRefType, groups: Groups) -> MemRefType | None:
     """The type of a buffer with axes merged, or None if they may not be contiguous."""
     shape = views.collapsed_shape(source.shape, groups)
-    if not source.layout:
-        return source.with_shape(shape)
+    if _has_identity_layout(source):
+        return MemRefType(tuple(shape), source.element, None, source.space)
     strides = []
     for group in groups:
         *outer, inner = [axis for axis in group if source.shape[axis] != 1] or group[:1]
@@ -488,8 +493,8 @@ def collapsed_type(source: MemRefType, groups: Groups) -> MemRefType | None:
 
 
 def expanded_type(source: MemRefType, groups: Groups, shape: Sequence[int]) -> MemRefType:
-    if not source.layout:
-        return source.with_shape(shape)
+    if _has_identity_layout(source):
+        return MemRefType(tuple(shape), source.element, None, source.space)
     strides = [
         product([stride, inner])
         for group, stride in zip(groups, source.strides, strict=True)
