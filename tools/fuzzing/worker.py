@@ -21,6 +21,9 @@ MEMORY_BYTES = 4 << 30
 # A deadlock uses no CPU time. This many times the patience leaves room for a busy machine.
 WALL_TIME_FACTOR = 20
 
+# For a new worker to start and import what its case needs.
+START_SECONDS = 60
+
 
 class Worker:
     def __init__(self, patience: float) -> None:
@@ -41,7 +44,7 @@ class Worker:
         start = time.monotonic()
         try:
             self.connection.send(case)
-            if self.connection.poll(WALL_TIME_FACTOR * self.patience):
+            if self.connection.poll(START_SECONDS + WALL_TIME_FACTOR * self.patience):
                 return self.connection.recv()
             failure = "no answer"
             os.kill(self.process.pid, signal.SIGABRT)  # makes it write its stacks

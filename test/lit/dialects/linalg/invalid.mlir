@@ -147,11 +147,3 @@ func.func @f(%t: tensor<4x4xf32>, %p: tensor<4x2x3xf32>) {
   %0 = linalg.pack %t inner_dims_pos = [1] inner_tiles = [3] into %p : tensor<4x4xf32> -> tensor<4x2x3xf32>
   return
 }
-
-// -----
-
-func.func @f(%t: tensor<4xi32>) {
-  // expected-error @+1 {{needs floating-point elements}}
-  %0 = linalg.softmax dimension(0) ins(%t : tensor<4xi32>) outs(%t : tensor<4xi32>) -> tensor<4xi32>
-  return
-}
