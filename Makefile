@@ -4,9 +4,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: test test-lit test-python demo lint format reference venv bytecode clean
+.PHONY: test test-all test-lit test-python demo lint format reference venv bytecode clean
 
 test: test-lit test-python
+
+test-all: override PYTEST_FLAGS += --whole-sweeps
+test-all: test
 
 test-lit: bytecode
 	$(BIN)/lit --verbose --succinct --no-progress-bar $(LIT_FLAGS) test/lit examples/plugin/test

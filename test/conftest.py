@@ -1,5 +1,6 @@
-"""Fixtures for all tests, and the rule that none is skipped in CI."""
+"""Fixtures for all tests, which cases of a sweep run, and the rule that CI skips none."""
 
+import collections
 import os
 import shutil
 from collections.abc import Callable, Generator, Iterator
@@ -18,6 +19,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         help="where the tests that take a `target` run; by default on interpreter and cpu",
     )
+    parser.addoption("--whole-sweeps", action="store_true", help="run each case of every sweep")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Thin out the sweeps, unless tests are asked for by name."""
+    if config.option.whole_sweeps or config.option.keyword or "::" in "".join(config.args):
+        return
+    seen, kept, dropped = collections.Counter[str](), [], []
+    for item in items:
+        sweep, test = item.get_closest_marker("sweep"), item.nodeid.partition("[")[0]
+        (dropped if sweep and seen[test] % sweep.kwargs["one_in"] else kept).append(item)
+        seen[test] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

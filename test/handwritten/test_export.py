@@ -29,6 +29,7 @@ def test_handwritten_programs(path, mlir_opt):
     assert_every_stage_is_accepted(parse_module(path.read_text()), mlir_opt)
 
 
+@pytest.mark.sweep(one_in=2)
 @pytest.mark.parametrize("seed", range(300, 308))
 def test_imported_graphs(seed, mlir_opt):
     pytest.importorskip("tensorflow")

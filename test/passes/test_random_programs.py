@@ -65,6 +65,7 @@ def test_ops_that_share_their_values(seed):
     check_stages(Sweeps(seed).text(), f"lower-to-c{{cpu={cpu(seed)} threads=2}}")
 
 
+@pytest.mark.sweep(one_in=3)
 @pytest.mark.parametrize("seed", range(5))
 def test_pipeline_starts_from_the_output_of_any_stage(seed):
     module, text = parse_module(Structured(seed).text(depth=2)), ""

@@ -36,6 +36,7 @@ def stages(seed):
     return PassManager([LowerToC(cpu=cpu, threads=3)]).passes
 
 
+@pytest.mark.sweep(one_in=3)
 @pytest.mark.parametrize("seed", range(24))
 def test_every_pass_keeps_the_answer(seed):
     function, x = random_graph(seed, max_elements=600)
@@ -46,6 +47,7 @@ def test_every_pass_keeps_the_answer(seed):
             assert_close(run_function(symbols_of(module)["main"], [x]), expected, stage.name)
 
 
+@pytest.mark.sweep(one_in=7)
 @pytest.mark.parametrize("seed", range(100, 112))
 def test_passing_through_text_after_every_pass_gives_the_same_c(seed):
     function, _ = random_graph(seed, LARGE_SIZES, 100_000)
@@ -57,6 +59,7 @@ def test_passing_through_text_after_every_pass_gives_the_same_c(seed):
     assert emit_c(parse_module(print_op(resumed))).text == emit_c(direct).text
 
 
+@pytest.mark.sweep(one_in=5)
 @pytest.mark.parametrize("seed", range(200, 260))
 def test_native_code_gives_the_answer(seed):
     function, x = random_graph(seed, LARGE_SIZES, 200_000) if seed % 2 else random_graph(seed)
@@ -77,6 +80,7 @@ def test_native_code_is_clean_under_the_sanitizers(seed, tmp_path):
     )
 
 
+@pytest.mark.sweep(one_in=5)
 @pytest.mark.parametrize("seed", range(400, 412))
 def test_one_compile_serves_sizes_that_are_unknown(seed):
     function, x = random_graph(seed)
@@ -84,6 +88,7 @@ def test_one_compile_serves_sizes_that_are_unknown(seed):
     assert_close(irkit.compile(function, shapes=[shape])(x), function(x), "dynamic sizes")
 
 
+@pytest.mark.sweep(one_in=3)
 @pytest.mark.parametrize("seed", range(500, 512))
 def test_gradients_are_tensorflows(seed):
     function, x = random_graph(seed, with_gradient=True)

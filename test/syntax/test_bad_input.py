@@ -39,6 +39,7 @@ def read(text):
     return module
 
 
+@pytest.mark.sweep(one_in=5)
 @pytest.mark.parametrize("generic", [False, True], ids=["custom", "generic"])
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_mutated_text_is_diagnosed_or_prints_back(path, generic):

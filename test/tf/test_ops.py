@@ -48,6 +48,7 @@ def test_matches_tensorflow(name, target):
     _check_results(BATCHES[name], irkit.compile(function, target=target)(*arrays))
 
 
+@pytest.mark.sweep(one_in=4)
 @pytest.mark.parametrize("name", BATCHES)
 def test_is_clean_under_the_sanitizers(name, tmp_path):
     function, arrays = _traced_batch(name)
