@@ -59,8 +59,12 @@ def _locate(read: vector.TransferRead) -> list[_Read]:
     return [
         _Read(weights, sum(moves[:depth]), size, sum(moves[depth:]))
         for depth, view in reversed(list(enumerate(views, 1)))
-        if (size := math.prod(upper_bound(each) or 0 for each in view.slice.sizes))
+        if 0 < (size := _capacity(view)) < memref.type_of(weights).size
     ]
+
+
+def _capacity(view: memref.SubView) -> int:
+    return math.prod(upper_bound(each) or 0 for each in view.slice.sizes)
 
 
 def _is_large_constant(value: Value) -> bool:
@@ -107,7 +111,9 @@ def _prefetch_beside(read: vector.TransferRead, place: _Read, inner: loop.For) -
         reassociation=all_axes,
         result=type.with_shape([type.size]),
     )
-    next_block = place.block_start + place.block_size
+    # Past the end there may be no page, and then every prefetch walks the page tables.
+    last_block = type.size - place.block_size
+    next_block = affine.minimum(b, place.block_start + place.block_size, last_block)
     share_start = next_block + number % shares * (place.block_size // shares)
     # An iteration may move on by several cache lines even at this pace.
     line = CACHE_LINE_BYTES // byte_width(type.element)

@@ -1,11 +1,14 @@
 // RUN: irkit-opt %s --prefetch-weights --canonicalize --verify-semantics | FileCheck %s
 
 // Four tiles of rows pass over each block of 512 elements, and each fetches a quarter of the next.
-// CHECK:       #[[MAP:.*]] = affine_map<(d0, d1, d2) -> (d0 * 512 + (d1 mod 4) * 128 + d2 * 64 + 512)>
+// Nothing is fetched from beyond the last block.
+// CHECK:       #[[NEXT:.*]] = affine_map<(d0) -> (d0 * 512 + 512, 65024)>
+// CHECK:       #[[MAP:.*]] = affine_map<(d0, d1, d2) -> (d0 + (d1 mod 4) * 128 + d2 * 64)>
 // CHECK-LABEL: func.func @weights
 // CHECK:         loop.parallel (%[[BLOCK:arg[0-9]+]], %[[ROW:arg[0-9]+]]) =
 // CHECK:           loop.for %[[K:arg[0-9]+]] =
-// CHECK:             %[[AT:.*]] = affine.apply #[[MAP]](%[[BLOCK]], %[[ROW]], %[[K]])
+// CHECK:             %[[START:.*]] = affine.min #[[NEXT]](%[[BLOCK]])
+// CHECK-NEXT:        %[[AT:.*]] = affine.apply #[[MAP]](%[[START]], %[[ROW]], %[[K]])
 // CHECK-NEXT:        memref.prefetch %{{.*}}[%[[AT]]], read, locality<2>, data : memref<65536xf32>
 func.func @weights(%w: memref<128x2x256xf32> {irkit.constant}, %out: memref<128x4x8xf32>) {
   %c0 = arith.constant 0 : index
