@@ -233,6 +233,13 @@ def _usable(shape: Sizes) -> Sizes:
     return shape
 
 
+def _possible(shape: Sizes) -> Sizes:
+    for size in _usable(shape):
+        if isinstance(size, int) and size < 0:
+            raise Invalid(f"needs a tensor of the negative size {size}")
+    return shape
+
+
 def _neutral(total: Scalar) -> float:
     """What leaves the other operand unchanged in the op that made `total`."""
     if total.is_complex:
@@ -274,7 +281,7 @@ class TensorBuilder:
         return Tensor(self, arith.materialize(self.builder, attribute), element, array)
 
     def empty(self, shape: Sizes, element: Type) -> Tensor:
-        blank = tensor.empty(self.builder, _usable(shape), signless(element))
+        blank = tensor.empty(self.builder, _possible(shape), signless(element))
         return Tensor(self, blank, element, shape=shape)
 
     def from_sizes(self, sizes: Sizes, element: Type) -> Tensor:

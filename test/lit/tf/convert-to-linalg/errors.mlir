@@ -71,3 +71,13 @@ func.func @mixed(%x: tensor<2xf32>, %n: tensor<2xi32>) -> tensor<2xf32> {
   %y = "tf.AddN"(%x, %n) : (tensor<2xf32>, tensor<2xi32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+func.func @negative_rows(%grad: tensor<2xf32>, %ids: tensor<2xi32>) -> tensor<?xf32> {
+  %rows = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
+  // expected-error @+1 {{needs a tensor of the negative size -1}}
+  %y:2 = "tf.SparseSegmentSumGradV2"(%grad, %ids, %ids, %rows)
+      : (tensor<2xf32>, tensor<2xi32>, tensor<2xi32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xi32>)
+  return %y#0 : tensor<?xf32>
+}
