@@ -76,7 +76,10 @@ def read_entries(path: Path) -> Entries:
             for each in entries.values()
         ):
             return entries
-    raise CompileError(f"'{path}' is not a file of schedules")
+    raise CompileError(
+        f"'{path}' is not a file of schedules: it needs an integer \"irkit_schedules\", "
+        'and "kernels" that each have a list of "schedules"'
+    )
 
 
 def text_of(entries: Entries) -> str:
