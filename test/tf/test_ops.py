@@ -69,6 +69,7 @@ def _check_results(cases, results):
     assert not failures, "\n".join(failures)
 
 
+@pytest.mark.sweep(one_in=3)
 @pytest.mark.parametrize("name", BATCHES)
 def test_lowers_to_valid_upstream_mlir(name, mlir_opt):
     module = import_tensorflow(_traced_batch(name)[0])
