@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator, Iterator
 import pytest
 from external_tools import find_clang, find_mlir_opt
 
+from irkit.runtime.toolchain import C, Compiler, Language
+
 # oneDNN treats NaNs unlike TensorFlow's own kernels, which are the reference. The switch is read
 # once, by whichever test module imports TensorFlow first.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
@@ -45,6 +47,22 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def _private_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("IRKIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _skip_the_emulator_without_cpp() -> Iterator[None]:
+    """Tests reach the emulator in many ways, but all of those look for its compiler."""
+    find = Compiler.find
+
+    def find_or_skip(language: Language = C) -> Compiler:
+        if language.name == "C++":
+            pytest.skip("there is no C++ compiler")
+        return find(language)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not shutil.which("c++"):
+            patch.setattr(Compiler, "find", find_or_skip)
         yield
 
 

@@ -9,7 +9,8 @@ from irkit.codegen.cuda import emit_cuda
 from irkit.runtime.emulator import COMPILER_FLAGS
 
 
-def test_calls_with_host_and_device_arrays(tmp_path):
+def test_calls_with_host_and_device_arrays(tmp_path, need):
+    need("c++")
     (tmp_path / "model.cu").write_text(emit_cuda(program("row_sums")).text)
     warnings = ["-Wall", "-Werror", "-Wno-unknown-pragmas"]
     compiler, user = os.environ.get("CXX", "c++"), tmp_path / "user"

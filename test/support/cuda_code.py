@@ -1,5 +1,6 @@
 """Building and running IR that is already at the level of the CUDA emitter."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -78,6 +79,8 @@ def as_kernel(module: Module, threads: int = 1) -> Module:
 
 
 def nvcc_or_skip() -> Compiler:
+    if not shutil.which("c++"):
+        pytest.skip("nvcc needs a C++ compiler")
     try:
         return find_nvcc()
     except CompileError:
