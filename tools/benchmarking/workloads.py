@@ -17,6 +17,11 @@ def _normalized(x, gain, bias):
     return (x - mean) * tf.math.rsqrt(variance + 1e-5) * gain + bias
 
 
+def _gelu(x):
+    """`tf.nn.gelu` traces to Erfc, which ONNX lacks."""
+    return 0.5 * x * (1 + tf.math.erf(x * 2**-0.5))
+
+
 def _weights(rng, *shape):
     return _normal(rng, *shape, scale=math.prod(shape[:-1]) ** -0.5)
 
@@ -42,11 +47,7 @@ def bias_relu_grad(rng):
 
 
 def gelu(rng):
-    def function(x, bias):
-        x = x + bias
-        return 0.5 * x * (1 + tf.math.erf(x * 2**-0.5))
-
-    return function, [_normal(rng, 512, 3072), _normal(rng, 3072)]
+    return lambda x, bias: _gelu(x + bias), [_normal(rng, 512, 3072), _normal(rng, 3072)]
 
 
 def batch_norm_grad(rng):
@@ -119,7 +120,7 @@ def _encoder_layer(rng, tokens, width, heads):
         context = tf.nn.softmax(scores * (width // heads) ** -0.5) @ by_head(value(x))
         merged = tf.reshape(tf.transpose(context, [0, 2, 1, 3]), [-1, tokens, width])
         x = _normalized(x + output(merged), gain, bias)
-        return _normalized(x + down(tf.nn.gelu(up(x))), gain, bias)
+        return _normalized(x + down(_gelu(up(x))), gain, bias)
 
     return layer
 
