@@ -16,7 +16,7 @@ from irkit.ir import (
     kinds,
 )
 from irkit.ir.attributes import scalar_attribute
-from irkit.ir.constraints import Bool, Complex, Float
+from irkit.ir.constraints import Bool, Complex, Float, instance_of
 from irkit.ir.types import ComplexType
 
 dialect = Dialect("complex")
@@ -56,10 +56,10 @@ class Comparison(Op):
 
 @dialect.op("constant", traits=_PURE)
 class Constant(Op):
-    """A number known at compile time, given by its two parts."""
+    """A number known at compile time, given by its two parts. Those may be integers."""
 
     value = Attr(kinds.array_of(kinds.ANY))
-    result = Result(Complex)
+    result = Result(instance_of("complex", ComplexType))
     format = "$value attr-dict `:` type($result)"
 
     def verify(self) -> None:

@@ -13,8 +13,8 @@ from irkit.interpreter.frame import Frame, elementwise, semantics
 def create(real: Array, imaginary: Array) -> Array:
     """Unlike `real + 1j * imaginary`, this keeps an infinite part from spoiling the other."""
     parts = np.stack(np.broadcast_arrays(real, imaginary), -1)
-    if parts.itemsize < 4:
-        raise ValueError("complex numbers of half precision are not supported")
+    if parts.dtype not in (np.float32, np.float64):
+        raise ValueError(f"complex numbers with parts of {parts.dtype} are not supported")
     return np.ascontiguousarray(parts).view(f"c{2 * parts.itemsize}")[..., 0]
 
 

@@ -69,7 +69,9 @@ def compute_on_parts(op: Op, rewriter: Rewriter) -> Value | None:
 
 @pattern(complex.Constant)
 def split_constant(op: complex.Constant, rewriter: Rewriter) -> Value:
-    parts = (arith.materialize(rewriter, part) for part in op.value if isinstance(part, FloatAttr))
+    parts = [arith.materialize(rewriter, part) for part in op.value if isinstance(part, FloatAttr)]
+    if not parts:
+        raise op.error("cannot be lowered, because its parts are integers")
     return rewriter.value(complex.Create, *parts, result=op.result.type)
 
 

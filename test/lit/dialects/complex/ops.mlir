@@ -33,3 +33,9 @@ func.func @numbers(%x: f32) -> f32 {
   %abs = complex.abs %z fastmath<fast> : complex<f32>
   return %abs : f32
 }
+
+func.func @integer_parts() -> complex<i1> {
+  // CHECK: complex.constant [true, false] : complex<i1>
+  %0 = complex.constant [1 : i1, 0 : i1] : complex<i1>
+  return %0 : complex<i1>
+}
