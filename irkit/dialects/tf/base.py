@@ -120,6 +120,8 @@ class TFOp(Op):
             yield
         except Invalid as problem:
             raise self.error(str(problem)) from None
+        except MemoryError:
+            raise self.error("needs constants that are too large for memory") from None
 
     def inferred_types(self) -> list[Type]:
         """The result types, with all that the operands tell about them."""

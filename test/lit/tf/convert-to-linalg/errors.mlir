@@ -81,3 +81,13 @@ func.func @negative_rows(%grad: tensor<2xf32>, %ids: tensor<2xi32>) -> tensor<?x
       : (tensor<2xf32>, tensor<2xi32>, tensor<2xi32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xi32>)
   return %y#0 : tensor<?xf32>
 }
+
+// -----
+
+!signal = tensor<281474976710597xcomplex<f32>>
+
+func.func @huge_tables(%x: !signal) -> !signal {
+  // expected-error @+1 {{needs constants that are too large for memory}}
+  %y = "tf.FFT"(%x) : (!signal) -> !signal
+  return %y : !signal
+}
