@@ -11,23 +11,21 @@ which reads `%x` once. So too if one op reads the result of the other, element b
 that result is needed elsewhere as well.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from irkit.dialects import linalg, tensor
-from irkit.ir import DYNAMIC, AffineMap, Block, Builder, Effect, Expr, Op, Value, remark
+from irkit.ir import DYNAMIC, Block, Builder, Effect, Op, remark
 from irkit.ir.affine import dims
-from irkit.ir.location import fused
 from irkit.passes.kernels.grouping import can_be_kernel, groups_in
 from irkit.passes.linalg.analyses.shared_loops import ops_before
 from irkit.passes.linalg.analyses.sweeps import has_elementwise_results, is_sweep, sweeps_columns
 from irkit.passes.linalg.fuse_elementwise_ops import MAX_BODY_OPS
-from irkit.passes.linalg.rebuilding.restructure import Access, accesses, generic_over, inline_body
+from irkit.passes.linalg.rebuilding.siblings import Pair, elementwise_outputs, streams_of
 from irkit.passes.linalg.vectorize import why_not_unrollable
 from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule.attribute import SCHEDULE
 from irkit.rewrite import Pass, register_pass
-from irkit.rewrite.drivers import erase_dead
 
 # Prefetchers follow a dozen or so streams, and tensors that are aligned alike share cache sets.
 MAX_STREAMS = 12
@@ -36,116 +34,30 @@ Kinds = Callable[[linalg.Generic, linalg.Generic], bool]
 """Says whether two ops are of kinds that may be merged."""
 
 
-class _Pair:
-    """Two ops, with the loops of each written in terms of those of the one that leads."""
-
-    def __init__(self, first: linalg.Generic, second: linalg.Generic, leader: linalg.Generic):
-        self.first, self.second, self.leader = first, second, leader
-        follower = second if leader is first else first
-        ours, theirs = _streams(leader), _streams(follower)
-        shared = next(value for value in ours if value in theirs)
-        by_loop = dict(zip(theirs[shared].positions or (), ours[shared].results, strict=True))
-        self.loops: dict[Op, Sequence[Expr]] = {
-            leader: dims(len(by_loop)),
-            follower: [by_loop[loop] for loop in sorted(by_loop)],
-        }
-        self.made = dict(zip(first.results, self.outputs(first), strict=True))
-        self.inputs = list(
-            dict.fromkeys(
-                access
-                for access in (*self.inputs_of(first), *self.inputs_of(second))
-                if access.value not in self.made
-            )
-        )
-
-    def inputs_of(self, op: linalg.Generic) -> list[Access]:
-        return accesses(op, self.loops[op])[: len(op.inputs)]
-
-    def outputs(self, op: linalg.Generic) -> list[Access]:
-        return accesses(op, self.loops[op])[len(op.inputs) :]
-
-    def reduced(self, op: linalg.Generic) -> set[Expr]:
-        return {self.loops[op][loop] for loop in op.reduction_loops}
-
-    def why_not(self) -> str | None:
-        first, second, count = self.first, self.second, len(self.leader.iterators)
-        if self.reduced(first) and self.reduced(second) not in (set(), self.reduced(first)):
-            return "they reduce different axes"
-        outputs = [*self.outputs(first), *self.outputs(second)]
-        in_loop_order = partial(sorted, key=dims(count).index)
-        if any(list(each.indices) != in_loop_order(each.indices) for each in outputs):
-            return "their results are laid out differently"
-        if self._needs_whole_result():
-            return "one needs a whole result of the other"
-        streams = sum(len(each.indices) == count for each in (*self.inputs, *outputs))
-        if streams > MAX_STREAMS or len(first.children()) + len(second.children()) > MAX_BODY_OPS:
-            return "the op would grow too large"
-        return None
-
-    def _needs_whole_result(self) -> bool:
-        second, count = self.second, len(self.leader.iterators)
-        others = (*second.outputs, *(v for inner in second.children() for v in inner.operands))
-        return any(value in self.made for value in others) or any(
-            len(read.indices) != count or read.indices != self.made[read.value].indices
-            for read in self.inputs_of(second)
-            if read.value in self.made
-        )
-
-    def merge(self) -> linalg.Generic:
-        """Build the merged op in the place of the second."""
-        first, second, b = self.first, self.second, Builder.before(self.second)
-        b.location = fused([first.location, second.location])
-        kept = [
-            result
-            for result in first.results
-            if result.users.keys() - {second} or result.index not in _elementwise_outputs(first)
-        ]
-        outputs = [*map(self.made.__getitem__, kept), *self.outputs(second)]
-        reduced = self.reduced(first) | self.reduced(second)
-        iterators = [
-            linalg.REDUCTION if loop in reduced else linalg.PARALLEL
-            for loop in self.loops[self.leader]
-        ]
-
-        def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
-            known = dict(zip(self.inputs, elements, strict=False))
-            current = dict(zip([*kept, *second.results], elements[len(known) :], strict=True))
-            for op in (first, second):
-                arguments = [known[access] for access in self.inputs_of(op)]
-                arguments += [current.get(result, elements[-1]) for result in op.results]
-                values = inline_body(b, op, arguments, self.loops[op])
-                current.update(zip(op.results, values, strict=True))
-                known |= {Access(v, self.made[v].indices): current[v] for v in first.results}
-            return [current[result] for result in (*kept, *second.results)]
-
-        merged = generic_over(b, self.inputs, _distinct(b, outputs), iterators, body)
-        for old, new in zip([*kept, *second.results], merged.results, strict=True):
-            old.replace_uses(new)
-        erase_dead([second])
-        erase_dead([first])
-        return merged
+def _why_not_merge(pair: Pair) -> str | None:
+    first, second, count = pair.first, pair.second, len(pair.leader.iterators)
+    if pair.reduced(first) and pair.reduced(second) not in (set(), pair.reduced(first)):
+        return "they reduce different axes"
+    outputs = [*pair.outputs(first), *pair.outputs(second)]
+    in_loop_order = partial(sorted, key=dims(count).index)
+    if any(list(each.indices) != in_loop_order(each.indices) for each in outputs):
+        return "their results are laid out differently"
+    if _needs_whole_result(pair):
+        return "one needs a whole result of the other"
+    streams = sum(len(each.indices) == count for each in (*pair.inputs, *outputs))
+    if streams > MAX_STREAMS or len(first.children()) + len(second.children()) > MAX_BODY_OPS:
+        return "the op would grow too large"
+    return None
 
 
-def _distinct(b: Builder, outputs: Sequence[Access]) -> list[Access]:
-    """Each result gets a blank of its own, so that none has to be copied."""
-    own: list[Access] = []
-    for access in outputs:
-        is_taken = any(access.value is other.value for other in own)
-        own.append(Access(_another(b, access.value), access.indices) if is_taken else access)
-    return own
-
-
-def _another(b: Builder, blank: Value) -> Value:
-    if fill := blank.defined_by(linalg.Fill):
-        return linalg.fill(b, fill.inputs[0], _another(b, fill.outputs[0]))
-    empty = blank.defined_by(tensor.Empty)
-    return b.insert(empty.clone()).result if empty else blank
-
-
-def _streams(op: linalg.Generic) -> dict[Value, AffineMap]:
-    """The inputs and results that have an element for each point, with their maps."""
-    pairs = zip((*op.inputs, *op.results), op.maps, strict=True)
-    return {value: map for value, map in pairs if map.is_permutation and map.results}
+def _needs_whole_result(pair: Pair) -> bool:
+    second, count = pair.second, len(pair.leader.iterators)
+    others = (*second.outputs, *(v for inner in second.children() for v in inner.operands))
+    return any(value in pair.made for value in others) or any(
+        len(read.indices) != count or read.indices != pair.made[read.value].indices
+        for read in pair.inputs_of(second)
+        if read.value in pair.made
+    )
 
 
 def _can_merge(op: linalg.Generic) -> bool:
@@ -157,13 +69,9 @@ def _can_merge(op: linalg.Generic) -> bool:
             return False
     elif not all(map.is_identity for map in op.output_maps) or _fills_another_tensor(op):
         return False
-    is_plain = not any(op.reads(len(op.inputs) + i) for i in _elementwise_outputs(op))
+    is_plain = not any(op.reads(len(op.inputs) + i) for i in elementwise_outputs(op))
     last = len(op.iterators) - 1
     return is_plain and not why_not_unrollable(op) and not why_not_vectorizable(op, last)
-
-
-def _elementwise_outputs(op: linalg.Generic) -> list[int]:
-    return [i for i, map in enumerate(op.output_maps) if map.is_permutation]
 
 
 def _fills_another_tensor(op: linalg.Generic) -> bool:
@@ -209,8 +117,8 @@ class _Merger:
         for first in self._earlier_siblings(second):
             if not kinds(first, second) or not (leader := self._leader(first, second)):
                 continue
-            pair, dependents = _Pair(first, second, leader), _dependents(first, second)
-            if reason := pair.why_not() or (dependents is None and "one has to finish first"):
+            pair, dependents = Pair(first, second, leader), _dependents(first, second)
+            if reason := _why_not_merge(pair) or (dependents is None and "one has to finish first"):
                 remark(f"siblings not fused: {reason}", second.location)
                 continue
             merged = pair.merge()
@@ -227,10 +135,10 @@ class _Merger:
         """The nearest first."""
         siblings = {
             other
-            for value in _streams(op)
+            for value in streams_of(op)
             for other in (value.owner, *value.users)
             if other in self.free and other is not op and isinstance(other, linalg.Generic)
-            if value in _streams(other)
+            if value in streams_of(other)
         }
         earlier = ops_before(op) if siblings else ()
         return [each for each in earlier if isinstance(each, linalg.Generic) and each in siblings]
@@ -239,7 +147,7 @@ class _Merger:
         """The op whose loop order is kept. One that ends a group must stay able to end it."""
         if ends := [op for op in ops if op in self.with_producers]:
             return None if len(ends) > 1 or any(op.reduction_loops for op in ops) else ends[0]
-        return max(ops, key=lambda op: bool(_elementwise_outputs(op)))
+        return max(ops, key=lambda op: bool(elementwise_outputs(op)))
 
 
 def _are_elementwise(*ops: linalg.Generic) -> bool:

@@ -56,6 +56,7 @@ MIN_WIDE_ROWS = 8
 
 
 def _rows_to_join(op: linalg.Generic, columns: int) -> int:
+    """How many rows together fill whole vectors; 1 if the rows are best left alone."""
     lanes = lanes_for([op], target_of(op))
     if columns == DYNAMIC or columns >= LONG_ROW_VECTORS * lanes:
         return 1
@@ -87,6 +88,7 @@ def _why_not_widen(op: linalg.Generic, row: int, column: int, rows: int) -> str 
 
 
 def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
+    """Every `rows` rows become one. Those that are left over go to an op of their own."""
     op = peel_tail(op, row, op.extents[row] // rows * rows)
     b, count, totals = Builder.before(op), len(op.inputs), totals_along(op, row)
     wide: dict[Expr, Expr] = {
@@ -111,7 +113,7 @@ def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
         return inline_body(b, op, elements, dims(len(op.iterators)))
 
     widened = generic_over(b, operands[:count], operands[count:], op.iterators, body)
-    _replace(b, op, widened, totals, 1, rows)
+    _replace(b, op, widened, totals, depth=1, parts=rows)
 
 
 def _why_not_merge(op: linalg.Generic, row: int, column: int) -> str | None:
@@ -158,7 +160,7 @@ def _merge(op: linalg.Generic, row: int, column: int) -> None:
         [op.iterators[loop] for loop in kept],
         lambda b, elements: inline_body(b, op, elements, loops),
     )
-    _replace(b, op, merged, totals, 0, columns)
+    _replace(b, op, merged, totals, depth=0, parts=columns)
 
 
 def _replace(
