@@ -31,6 +31,14 @@ def target_within(chain: Chain, group: Group, target: Target) -> Target:
     return replace(target, l2_bytes=max(int(target.l2_bytes * (1 - PASSED_SHARE)) // 2, 1))
 
 
+def loops_fixed_by(chain: Chain, op: linalg.Structured) -> list[int]:
+    """Those along which a block has a single step."""
+    loops = list(chain.loops[op])
+    if not chain.is_cell:
+        del loops[_row_position(chain)]
+    return loops
+
+
 def put_into_blocks(chain: Chain, target: Target, threads: int) -> None:
     """The groups have been scheduled for one thread. Now the root pulls all into its blocks."""
     put_under(_blocks(chain, target, threads), chain.ops)
@@ -50,10 +58,10 @@ def put_under(level: Level, ops: Sequence[linalg.Structured]) -> None:
 
 def _blocks(chain: Chain, target: Target, threads: int) -> Level:
     root = chain.groups[0].root
-    sizes = dict.fromkeys(chain.loops[root], 1)
+    sizes = dict.fromkeys(loops_fixed_by(chain, root), 1)
     if not chain.is_cell:
         row_loop = chain.loops[root][_row_position(chain)]
-        del sizes[row_loop]  # it comes last, so that neighbouring blocks share their other inputs
+        # It comes last, so that neighbouring blocks share their other inputs.
         sizes[row_loop] = _block_rows(chain, row_loop, target, threads)
     return Level(
         PARALLEL if threads > 1 else CACHE,

@@ -1,5 +1,6 @@
 """The schedule of one op on its own: an elementwise op, or a reduction."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from irkit.dialects import linalg, math
@@ -79,11 +80,17 @@ def _transposed_loop(op: linalg.Structured, lane_loop: int) -> int | None:
 
 
 def schedule_reduction(
-    op: linalg.Structured, lanes: int, target: Target, threads: int, row_loops: int = 0
+    op: linalg.Structured,
+    lanes: int,
+    target: Target,
+    threads: int,
+    row_loops: int = 0,
+    fixed_loops: Collection[int] = (),
 ) -> Schedule:
     """Tasks, then blocks of the reduction if it is long, then a tile of accumulators.
 
-    The first `row_loops` loops will have been cut down to one row by the op's users.
+    The first `row_loops` loops will have been cut down to one row by the op's users, and the
+    `fixed_loops` to one step by a band or a block around it.
     """
     lane_loop = vectors.choose_lane_loop(op, lanes, row_loops)
     if lane_loop is None:
@@ -92,7 +99,8 @@ def schedule_reduction(
         points = tuple(int(kind == linalg.PARALLEL) for kind in op.iterators)
         return Schedule((*levels, Level(REGISTER, points)), lanes=1)
 
-    tile = choose_register_tile(op, lane_loop, lanes, target, row_loops)
+    fixed_loops = {*op.parallel_loops[:row_loops], *fixed_loops}
+    tile = choose_register_tile(op, lane_loop, lanes, target, fixed_loops)
     granules = {loop: tile.sizes[loop] for loop in op.parallel_loops}
     registers = Level(REGISTER, tuple(granules.get(loop, 0) for loop in range(len(tile.sizes))))
     unroll = tuple(tile.sizes[loop] for loop in op.reduction_loops)
@@ -103,7 +111,7 @@ def schedule_reduction(
         levels = blocked_sums(op, target, threads) if has_factors else []
         return replace(schedule, levels=(*(levels or even_tasks(op, granules, threads)), registers))
 
-    product = Product(op, tile.sizes, lane_loop, panel_input, target)
+    product = Product(op, tile.sizes, lane_loop, panel_input, target, fixed_loops)
     if not row_loops and (dots := schedule_dots(product, tile, lanes, threads)):
         return dots
     return schedule_product(product, replace(schedule, levels=(registers,)), threads)

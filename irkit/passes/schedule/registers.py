@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from irkit.dialects import linalg
@@ -115,12 +116,12 @@ def _distinct(indices: tuple[Expr, ...], counts: list[int]) -> int:
 
 
 def choose_register_tile(
-    op: linalg.Structured, lane_loop: int, lanes: int, target: Target, fixed_loops: int
+    op: linalg.Structured, lane_loop: int, lanes: int, target: Target, fixed_loops: Collection[int]
 ) -> Tile:
-    """The cheapest tile of some rows, each of some vectors."""
+    """The cheapest tile of some rows, each of some vectors. No rows lie along `fixed_loops`."""
     model, extents = _Model(op, lane_loop, lanes), extents_assumed(op)
     widths = {min(n * lanes, extents[lane_loop]) for n in range(1, MAX_VECTORS + 1)}
-    row_loops = [i for i in op.parallel_loops[fixed_loops:] if i != lane_loop]
+    row_loops = [i for i in op.parallel_loops if i != lane_loop and i not in fixed_loops]
     heights = [each for i in reversed(row_loops) for each in _row_choices(op, i, lane_loop)]
     if lane_loop in op.reduction_loops and len(model.vector_inputs) > 1 and row_loops:
         heights += _rectangles(op, row_loops[-1], heights)

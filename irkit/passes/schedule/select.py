@@ -10,6 +10,7 @@ and nothing else changes. A group of ops in which one already has a schedule is 
 `recipes` schedules single ops; this file joins those schedules for each kind of group.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from irkit.dialects import linalg
@@ -23,7 +24,7 @@ from irkit.passes.linalg.vectors.lanes import why_not_vectorizable
 from irkit.passes.schedule import vectors
 from irkit.passes.schedule.attribute import SCHEDULE, Level, Schedule
 from irkit.passes.schedule.bands import put_into_bands
-from irkit.passes.schedule.chains import put_into_blocks, target_within
+from irkit.passes.schedule.chains import loops_fixed_by, put_into_blocks, target_within
 from irkit.passes.schedule.columns import has_column_schedule, schedule_columns
 from irkit.passes.schedule.recipes import (
     in_pieces_if_long,
@@ -37,19 +38,22 @@ from irkit.rewrite import Pass, register_pass
 
 
 def _reduction_schedule(
-    op: linalg.Structured, lanes: int, target: Target, threads: int
+    op: linalg.Structured, lanes: int, target: Target, threads: int, fixed_loops: Collection[int]
 ) -> Schedule:
     if has_column_schedule(op, lanes):
         return schedule_columns(op, lanes, target, threads)
     if has_elementwise_results(op):
         return Schedule(tuple(even_tasks(op, dict.fromkeys(op.parallel_loops, 1), threads)))
-    return schedule_reduction(op, lanes, target, threads)
+    return schedule_reduction(op, lanes, target, threads, fixed_loops=fixed_loops)
 
 
-def _schedule_with_epilogue(group: Group, target: Target, threads: int) -> None:
+def _schedule_with_epilogue(
+    group: Group, target: Target, threads: int, fixed_loops: Collection[int]
+) -> None:
     """The epilogue takes over the levels of the reduction, and pulls the reduction into them."""
     root, (op,) = group.root, group.producers
-    schedule = _reduction_schedule(op, vectors.lanes_for([root, op], target), target, threads)
+    lanes = vectors.lanes_for([root, op], target)
+    schedule = _reduction_schedule(op, lanes, target, threads, fixed_loops)
     read_at = root.input_maps[root.inputs.index(op.results[0])].positions or ()
     root_loop = dict(zip(op.parallel_loops, read_at, strict=True))
     own_loop = {outer: inner for inner, outer in root_loop.items()}
@@ -88,16 +92,20 @@ def _attach_reduction(op: linalg.Structured, schedule: Schedule, target: Target)
         replace(own, depth=schedule.depth + cuts[0]).attach(fill)
 
 
-def _schedule_group(group: Group, target: Target, threads: int) -> None:
+def _schedule_group(
+    group: Group, target: Target, threads: int, fixed_loops: Collection[int] = ()
+) -> None:
+    """`fixed_loops` are those of the last op that a level around the group cuts to one step."""
     root = group.root
     if row_loops := row_loops_for_lanes(group, target):
         schedule_rows_in_lanes(group, row_loops, target, threads)
     elif group.row_loops is not None:
         schedule_rows(group, group.row_loops, target, threads)
     elif group.producers:
-        _schedule_with_epilogue(group, target, threads)
+        _schedule_with_epilogue(group, target, threads, fixed_loops)
     elif root.reduction_loops:
-        schedule = _reduction_schedule(root, vectors.lanes_for([root], target), target, threads)
+        lanes = vectors.lanes_for([root], target)
+        schedule = _reduction_schedule(root, lanes, target, threads, fixed_loops)
         _attach_reduction(root, schedule, target)
     else:
         schedule_elementwise(root, target, threads).attach(root)
@@ -124,12 +132,13 @@ class SelectSchedule(Pass):
                 groups = [group, *filter(None, [band.source])]
                 threads = threads_for([each for link in groups for each in link.ops], target)
                 for link in groups:
-                    _schedule_group(link, target, 1)
+                    _schedule_group(link, target, 1, range(band.row_loop))
                 put_into_bands(band, target, threads)
             elif len(chain.groups) > 1 and not any(SCHEDULE in o.attributes for o in chain.ops):
                 done.update(chain.ops)
                 for link in chain.groups:
-                    _schedule_group(link, target_within(chain, link, target), 1)
+                    fixed_loops = loops_fixed_by(chain, link.ops[-1])
+                    _schedule_group(link, target_within(chain, link, target), 1, fixed_loops)
                 put_into_blocks(chain, target, threads_for(chain.ops, target))
             else:
                 _schedule_group(group, target, threads_for(group.ops, target))

@@ -28,7 +28,7 @@ def schedule_dots(product: Product, in_panels: Tile, lanes: int, threads: int) -
     op, position, loop = product.op, product.panel_input, product.op.reduction_loops[-1]
     if not _is_skinny(product, lanes) or not _can_run_along(product, loop):
         return None
-    tile = choose_register_tile(op, loop, lanes, product.target, 0)
+    tile = choose_register_tile(op, loop, lanes, product.target, product.fixed_loops)
     is_turned = strides.is_strided(op, position, loop)
     elements = strides.bytes_touched(op, position) // product.element_bytes
     turning = 0 if constant_origin(op.inputs[position]) else elements * TRANSPOSING_CYCLES

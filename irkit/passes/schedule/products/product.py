@@ -1,7 +1,7 @@
 """A product's loops and inputs by their roles."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from irkit.dialects import linalg
 from irkit.ir import DYNAMIC
@@ -24,9 +24,10 @@ class Product:
         lane_loop: int,
         panel_input: int,
         target: Target,
+        fixed_loops: Collection[int],
     ) -> None:
         self.op, self.tile, self.lane_loop, self.panel_input = op, tile, lane_loop, panel_input
-        self.extents, self.target = extents_assumed(op), target
+        self.extents, self.target, self.fixed_loops = extents_assumed(op), target, fixed_loops
         others = [i for i in op.parallel_loops if i != lane_loop]
         self.batch_loops = [i for i in others if depends_on(op, panel_input, i)]
         self.row_loops = [i for i in others if i not in self.batch_loops]
