@@ -30,6 +30,17 @@ def product(folder):
     return path
 
 
+def transposed_product(folder):
+    """Its tasks shuffle the right side into panels, with constants that want registers too."""
+    (path := folder / "product.mlir").write_text("""
+      func.func @main(%a: tensor<900x1760xf32>, %b: tensor<1000x1760xf32>) -> tensor<900x1000xf32> {
+        %c = "tf.MatMul"(%a, %b) {transpose_b = true}
+            : (tensor<900x1760xf32>, tensor<1000x1760xf32>) -> tensor<900x1000xf32>
+        return %c : tensor<900x1000xf32>
+      }""")
+    return path
+
+
 def busiest_loop(assembly, instruction):
     """The instructions of the innermost loop that has the most of one."""
     loops = re.finditer(r"(?ms)^(\.L\d+):\n((?:(?!^\.L\d+:).)*?)^\t\S+\t[^\n]*?\1$", assembly)
@@ -67,8 +78,9 @@ def test_512_bit_schedules_are_right_on_any_host(tmp_path):
 
 @pytest.mark.skipif("neon" in host_isas(), reason="the compiler is not one for x86")
 class TestOnX86:
-    def test_the_avx512_product_multiplies_and_adds_in_registers(self, tmp_path):
-        export(product(tmp_path), tmp_path, "--target-cpu=avx512")
+    @pytest.mark.parametrize("program", [product, transposed_product])
+    def test_the_avx512_product_multiplies_and_adds_in_registers(self, tmp_path, program):
+        export(program(tmp_path), tmp_path, "--target-cpu=avx512", "--threads=2")
         shell(f"make model.o CFLAGS='-O2 -S {STRICT}'", tmp_path)
         loop = busiest_loop((tmp_path / "model.o").read_text(), "vfmadd")
         assert len([line for line in loop if re.match("vfmadd.*%zmm", line)]) >= 16

@@ -19,6 +19,10 @@
    for the next would push its totals out. */
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC optimize("no-predictive-commoning")
+#ifdef __AVX512F__
+/* So would the constants of neighbouring loops, if it hoisted them out of both. */
+#pragma GCC optimize("no-gcse", "no-move-loop-invariants")
+#endif
 #endif
 
 #ifdef __GNUC__
