@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from irkit.api import cache
 from irkit.api.building import compile_module, promote_state
@@ -22,17 +23,17 @@ def compile_bundle(
     """`caches` is false if the caller keeps the result in the cache under a key of its own."""
     variables = promote_state(module, *entries)
     donate(module, entries, options.donate)
-    model = (
-        (digest(module), entries) if caches and options.cache and target != "interpreter" else None
-    )
-    if model and (found := cache.find(cache.key_for(model, options, target), options.device)):
+    is_cached = caches and options.cache and target != "interpreter"
+    model = (digest(module), entries) if is_cached else None
+    key_now = partial(cache.key_for, model, options, target)
+    if found := cache.find(key := key_now(), options.device):
         return found
     try:
         steps = _together(module.clone(), entries, target, options)
     except Underspecified:  # code that is made at a call packs weights of its own
         steps = {entry: _alone(module.clone(), entry, target, options) for entry in entries}
     bundle = Bundle.with_state(steps, variables)
-    if model and bundle.is_machine_code and (key := cache.key_for(model, options, target)):
+    if bundle.is_machine_code and cache.may_keep(key, key_now):
         cache.keep(key, bundle)
     return bundle
 

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _CHUNK_BYTES = 2**18  # stays in the L2 cache between being read and being hashe
 def key_for(model: object, options: Options, target: str = "cpu") -> str | None:
     """The key of a model, given something whose `repr` stands for it. None if it has none."""
     is_watched = options.dump_directory is not None or options.instrumentations
-    if not options.cache or options.autotune or is_watched or is_extended():
+    if model is None or not options.cache or options.autotune or is_watched:
         return None
     if (tools := _tools(target, options)) is None:
         return None
@@ -49,8 +50,17 @@ def _tools(target: str, options: Options) -> object:
 
 
 def find(key: str | None, device: int | None = None) -> Executable | None:
-    contents = Cache("functions").find(key, contents_of) if key else None
+    """Looking for extensions takes up to a tenth of a second, so a miss does not ask."""
+    functions = Cache("functions")
+    if not key or not os.path.exists(functions.path_of(key)) or is_extended():
+        return None
+    contents = functions.find(key, contents_of)
     return None if contents is None else Loader(contents, MACHINE_CODE_KINDS, None, device).load()
+
+
+def may_keep(key: str | None, key_now: Callable[[], str | None]) -> TypeGuard[str]:
+    """Once the passes have run: whether a key covers all that went into their result."""
+    return key is not None and not is_extended() and key == key_now()
 
 
 def keep(key: str, executable: Executable) -> None:

@@ -1,6 +1,7 @@
 """`irkit.compile`: from a source to a module, and from that to an executable."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, overload
 
 from irkit.api import cache
@@ -72,17 +73,12 @@ def compile(  # type: ignore[misc]
     if signature is None and isinstance(source, Mapping) and all(map(callable, source.values())):
         signature = list(source)
     model = Source.of(source, Selection(inputs, shapes, outputs, None, tags)).choosing(signature)
-    key = _key_of_files(model, target, fallback, options)
-    if found := cache.find(key, options.device):
+    key_now = partial(_key_of_files, model, target, fallback, options)
+    if found := cache.find(key := key_now(), options.device):
         return for_callers(found)
     with collector_paused():
         executable = _build(model, target, fallback, options, caches=not key)
-    # The key is made again because the files may have been written to meanwhile.
-    if (
-        key
-        and executable.is_machine_code
-        and key == _key_of_files(model, target, fallback, options)
-    ):
+    if executable.is_machine_code and cache.may_keep(key, key_now):
         cache.keep(key, executable)
     return for_callers(executable)
 

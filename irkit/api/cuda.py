@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,14 +57,15 @@ def for_gpu(target: str, module: Op, entry: str, options: Options) -> Executable
     is_emulated = target != "cuda"
     _, architecture = find_tools(options.gpu, options.device, is_emulated)
     model = (digest(module), entry) if options.cache else None
-    if found := cache.find(key := cache.key_for(model, options, target), options.device):
+    key_now = partial(cache.key_for, model, options, target)
+    if found := cache.find(key := key_now(), options.device):
         return found
     if options.experimental_kernels and not options.gpu and architecture == "sm_90":
         architecture = "sm_90a"  # the same GPU, with wgmma
     source = lower_to_cuda(module, replace(options, gpu=architecture))
     library = (build_for_emulator if is_emulated else build_for_gpu)(source)
     built = Device(source, entry, library, options.device)
-    if key and key == cache.key_for(model, options, target):  # a plugin may have been loaded
+    if cache.may_keep(key, key_now):
         cache.keep(key, built)
     return built
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -68,14 +69,16 @@ def tune(module: Op, entries: Sequence[str], options: Options) -> None:
 
 def for_cpu(module: Op, entry: str, options: Options) -> Executable:
     model = (digest(module), entry) if options.cache else None
-    if found := cache.find(key := cache.key_for(model, options)):
+    key_now = partial(cache.key_for, model, options)
+    if found := cache.find(key := key_now()):
         return found
-    with Objects() as objects:
+    with Objects() as objects, ThreadPoolExecutor(1) as meanwhile:
         source = lower_to_c(module, options, entry, EarlyKernels(objects.start_early))
+        may_keep = meanwhile.submit(cache.may_keep, key, key_now)
         with progress("compiling C", 1, is_long=len(source.text) > _LONG_SOURCE):
             library = load_library(source, objects)
     native = Native(source, symbol_of(entry, source.entry_points), library)
-    if key and key == cache.key_for(model, options):  # a plugin may have been loaded meanwhile
+    if key and may_keep.result():
         cache.keep(key, native)
     return native
 
