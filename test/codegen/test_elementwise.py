@@ -101,7 +101,32 @@ def test_the_file_itself_keeps_products_and_sums_apart(
 def test_a_whole_register_is_widened_at_once(isa, register, op, source, target, instruction):
     lanes = TARGETS[isa].lanes(target)
     module = mapping([source], 1024, lanes, lambda b, x: [cast(b, op, x, target)])
+    assert re.search(rf"{instruction}\s.*%{register}\d+", assembly_of(module, isa))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the instructions are x86's")
+@pytest.mark.parametrize(
+    ("isa", "lanes", "type", "operand"),
+    [
+        ("avx2", 32, i8, r"b\s.*%ymm"),
+        ("avx2", 8, i16, r"w\s.*%xmm"),
+        ("avx2", 8, i32, r"d\s.*%ymm"),
+        ("avx512", 64, i8, r"b\s.*%zmm"),
+        ("avx512", 32, i16, r"w\s.*%zmm"),
+        ("avx512", 16, i32, r"d\s.*%zmm"),
+        ("avx512", 8, i64, r"q\s.*%zmm"),
+        ("avx512", 4, i64, r"q\s.*%ymm"),
+    ],
+)
+def test_the_extremum_of_integers_is_one_instruction(isa, lanes, type, operand):
+    ops = arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI
+    module = mapping([type, type], 1024, lanes, lambda b, x, y: [b.value(op, x, y) for op in ops])
+    assembly = assembly_of(module, isa)
+    for name in "vpmaxs", "vpmins", "vpmaxu", "vpminu":
+        assert re.search(name + operand, assembly)
+
+
+def assembly_of(module, isa):
     TARGETS[isa].attach(module)
     command = [*Compiler.find().command, "-O2", *ISA_FLAGS[isa], "-S", "-o-", "-xc", "-"]
-    assembly = subprocess.check_output(command, input=emit_c(module).text, text=True)
-    assert re.search(rf"{instruction}\s.*%{register}\d+", assembly)
+    return subprocess.check_output(command, input=emit_c(module).text, text=True)

@@ -19,6 +19,8 @@ _ROUNDINGS = {"nearbyint": 8, "floor": 9, "ceil": 10, "trunc": 11}
 
 # By the bytes of a vector: what brings x86's integer instructions for it.
 _INTEGER_FEATURES = {16: "__SSE2__", 32: "__AVX2__", 64: "__AVX512F__"}
+# The same for those that come in every width of lane.
+_ALL_WIDTHS_FEATURES = {16: "__SSE4_1__", 32: "__AVX2__", 64: "__AVX512BW__"}
 
 _HAS_FMA = "(defined(__FMA__) || defined(__ARM_FEATURE_FMA))"
 
@@ -77,10 +79,27 @@ def extremum(name: str, c: Definitions, type: CType, lhs: str, rhs: str) -> str:
 
     def make(type: CType) -> Macro:
         portable = select(c, type, f"(a) {'>' if name == 'max' else '<'} (b)", "(a)", "(b)")
-        variants = _x86(type, "__SSE2__", name, "a, b", f"a, b, a, {_UNMASKED}")
-        return Macro("a, b", portable, variants if type.kind == "f" else {})
+        if type.kind != "f":
+            return Macro("a, b", portable, _integer_extremum(name, type) if type.lanes else {})
+        return Macro(
+            "a, b", portable, _x86(type, "__SSE2__", name, "a, b", f"a, b, a, {_UNMASKED}")
+        )
 
     return _use(c, name, type, make, lhs, rhs)
+
+
+def _integer_extremum(name: str, type: CType) -> dict[str, str]:
+    """GCC 12 leaves the portable form as a comparison and a blend. Clang does not."""
+    if type.bytes not in (16, 32, 64):
+        return {}
+    sign, as_x86 = "u" if type.kind == "u" else "s", _as_x86(type)
+    builtin = f"__builtin_ia32_p{name}{sign}{_x86_width(type)}{8 * type.bytes}"
+    feature, arguments = _ALL_WIDTHS_FEATURES[type.bytes], f"({as_x86})(a), ({as_x86})(b)"
+    if type.bytes == 64 or type.bits == 64:
+        builtin, arguments = f"{builtin}_mask", f"{arguments}, ({as_x86}){{0}}, -1"
+        feature = feature if type.bytes == 64 else "__AVX512VL__"
+    calls = _variant(f"defined({feature})", builtin, arguments)
+    return {test: f"(({type}){call})" for test, call in calls.items()}
 
 
 def widening_product(c: Definitions, type: CType, lhs: str, rhs: str) -> str:
@@ -114,8 +133,7 @@ def converted(c: Definitions, operand: str, source: CType, target: CType) -> str
         if target.bytes == 64:
             rest = _UNMASKED if source.kind == "f" else "-1"
             name, arguments = f"{name}_mask", f"{arguments}, ({_as_x86(target)}){{0}}, {rest}"
-        feature = {16: "__SSE4_1__", 32: "__AVX2__", 64: "__AVX512BW__"}[target.bytes]
-        calls = _variant(f"defined({feature})", name, arguments)
+        calls = _variant(f"defined({_ALL_WIDTHS_FEATURES[target.bytes]})", name, arguments)
         variants = {test: f"(({target}){call})" for test, call in calls.items()}
         return Macro("x", convert("(x)", source, target), variants)
 
@@ -128,9 +146,12 @@ def _widening_stem(source: CType, target: CType) -> str | None:
         stems = {"f": "cvtps2pd", "i": "cvtdq2pd"}
         return stems.get(source.kind) if fills_register and target.bits == 64 else None
     if fills_register or ((source.bits, target.bits) == (8, 32) and target.bytes in (16, 32, 64)):
-        widths = ("bwdq"[each.bits.bit_length() - 4] for each in (source, target))
-        return f"pmov{'z' if source.kind == 'u' else 's'}x{''.join(widths)}"
+        return f"pmov{'z' if source.kind == 'u' else 's'}x{_x86_width(source)}{_x86_width(target)}"
     return None
+
+
+def _x86_width(type: CType) -> str:
+    return "bwdq"[type.bits.bit_length() - 4]
 
 
 def _as_x86(type: CType) -> str:
