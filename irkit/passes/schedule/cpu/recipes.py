@@ -11,6 +11,7 @@ from irkit.dialects import func, linalg
 from irkit.dialects.conventions import SCHEDULE
 from irkit.ir import DYNAMIC, Op, remark
 from irkit.ir.affine import ceildiv, dims_in
+from irkit.ir.types import byte_width
 from irkit.passes.costs import near_divisor, threads_for
 from irkit.passes.fusion.chains import Chain, chain_of
 from irkit.passes.fusion.groups import CELL, SEPARABLE, Group, group_of, is_marked, marked_producers
@@ -27,7 +28,7 @@ from irkit.passes.schedule.cpu.tasks import tasks_if_long
 from irkit.passes.schedule.short_form import CACHE, PARALLEL, REGISTER, Level
 from irkit.passes.schedule.steps import pad_in_vectors, tile
 from irkit.scripts.writing import Script
-from irkit.targets.cpu import Target
+from irkit.targets.cpu import CACHE_LINE_BYTES, Target
 
 # The share of the L2 cache for the tensors that pass along the chain.
 PASSED_SHARE = 0.75
@@ -39,6 +40,10 @@ MIN_BLOCK_ROWS = 128
 
 # Register tiles of most heights divide a multiple of this, and so do the rows of a row group.
 ROW_GRANULE = 8
+
+# A separable transform of longer lines takes them one at a time, through the L1 cache: as straight
+# code, the whole tile would spill. Lines this short have too little arithmetic for their stores.
+MAX_SHORT_LINE = 4
 
 
 def script_for(function: func.Func, target: Target) -> Script:
@@ -132,14 +137,22 @@ def attention(script: Script, chain: Chain, target: Target) -> None:
 def separable_transform(
     script: Script, last: linalg.Structured, target: Target
 ) -> list[linalg.Structured]:
-    """One vector of channels at a time goes through all axes, in registers. Returns the ops."""
+    """A few channels at a time go through all axes. Returns the ops."""
     ops = [last]
     while earlier := marked_producers(ops[:1], SEPARABLE):
         ops.insert(0, earlier[0])
     lanes = lanes_for(ops, target)
-    tile(script, last, Level.of(REGISTER, last, {last.parallel_loops[-1]: lanes}), fuse=ops[:-1])
+    by_lines = len(ops) > 1 and max(op.extents[-1] for op in ops) > MAX_SHORT_LINE
+    width = (
+        max(CACHE_LINE_BYTES // byte_width(last.element_types[-1]), lanes) if by_lines else lanes
+    )
+    tile(script, last, Level.of(REGISTER, last, {last.parallel_loops[-1]: width}), fuse=ops[:-1])
     for op in ops:
-        script.vectorize(op, lanes, op.parallel_loops[-1], op.extents[-1:])
+        *places, channel = op.parallel_loops
+        if by_lines:
+            across = dict.fromkeys(set(places) - dims_in(*op.maps[0].results), 1)
+            tile(script, op, Level.of(REGISTER, op, across | {channel: lanes}))
+        script.vectorize(op, lanes, channel, op.extents[-1:])
     return ops
 
 
