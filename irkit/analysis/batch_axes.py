@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from irkit.analysis.operands import is_blank
 from irkit.dialects import linalg, loop, tensor
 from irkit.dialects.shapes import dim_of, sizes_of
 from irkit.dialects.views import Reshape, kept_axes
@@ -29,12 +30,6 @@ class BatchAxis:
     @property
     def positions(self) -> list[int]:
         return [i for i, value in enumerate(self.steps.carried) if value in self.axes]
-
-
-def is_blank(value: Value) -> bool:
-    """Whether it is empty or freshly filled, and so can be made again in any size."""
-    fill = value.defined_by(linalg.Fill)
-    return (fill.outputs[0] if fill else value).defined_by(tensor.Empty) is not None
 
 
 def batch_axes(steps: loop.For) -> Iterator[BatchAxis]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from irkit.analysis.divisibility import divisor_of
 from irkit.dialects import affine, linalg, loop, shapes
 from irkit.dialects.loop import Range
 from irkit.ir import DYNAMIC, Builder, Expr, ShapedType, Value
@@ -105,23 +106,7 @@ def _remainders(size: Expr, step: int) -> set[int] | None:
     if least := _as_minimum(size):
         each = [_remainders(expr, step) for expr in least.exprs]
         return None if None in each else {value for values in each for value in values or ()}
-    return {size.constant % step} if multiple_of(size - size.constant) % step == 0 else None
-
-
-def multiple_of(offset: Expr) -> int:
-    """A number that divides every value of `offset`, which may count in steps; 0 for zero."""
-    if isinstance(offset, int):
-        return abs(offset)
-    return math.gcd(offset.constant, *(c * _counter_step(term) for term, c in offset.terms))
-
-
-def _counter_step(term: object) -> int:
-    owner = term.owner.parent_op if isinstance(term, Value) else None
-    if isinstance(owner, loop.CountedLoop):
-        for counter, (lower, _, step) in zip(owner.induction_variables, owner.ranges, strict=True):
-            if counter is term:
-                return math.gcd(multiple_of(lower), multiple_of(step))
-    return 1
+    return {size.constant % step} if divisor_of(size - size.constant) % step == 0 else None
 
 
 def _as_minimum(size: Expr) -> affine.Min | None:

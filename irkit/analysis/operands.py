@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irkit.dialects import linalg
+from irkit.dialects import linalg, tensor
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
 from irkit.ir import Builder, Expr, ShapedType, Value
@@ -50,6 +50,12 @@ def is_broadcast(op: linalg.Structured) -> bool:
     body, read = op.regions[0].block, op.input_maps[0].positions
     is_copy = list(body.terminator.operands) == body.arguments[:1]
     return is_copy and read is not None and len(read) < len(op.iterators)
+
+
+def is_blank(value: Value) -> bool:
+    """Whether it is empty or freshly filled, and so can be made again in any size."""
+    fill = value.defined_by(linalg.Fill)
+    return (fill.outputs[0] if fill else value).defined_by(tensor.Empty) is not None
 
 
 def only_initializes(op: linalg.Structured) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from irkit.analysis.extents import multiple_of
+from irkit.analysis.divisibility import divisor_of
 from irkit.dialects import affine, arith, loop, tensor
 from irkit.dialects.shapes import is_update_of, sizes_of
 from irkit.ir import Builder, Expr, Op, Value
@@ -66,7 +66,7 @@ def _steps_through(
         return False
     if isinstance(upper, int) and isinstance(step, int) and 0 < upper <= step:
         return size == extent and start != 0 and _factors(start)[0] == variable(counter)
-    if width == size and not (isinstance(size, int) and size and multiple_of(extent) % size == 0):
+    if width == size and not (isinstance(size, int) and size and divisor_of(extent) % size == 0):
         return False
     if start == variable(counter) and (upper, step) == (extent, width):
         return True

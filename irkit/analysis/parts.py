@@ -87,6 +87,8 @@ def boxes_read(value: Value, part: Part) -> Iterator[Slice]:
 
 def are_disjoint(first: Slice, second: Slice) -> bool:
     """Whether along some axis one box is certain to end before the other starts."""
+    if set(first.strides + second.strides) - {1}:
+        return False
     gaps = (
         later - start - size
         for one, other in ((first, second), (second, first))

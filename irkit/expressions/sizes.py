@@ -242,5 +242,9 @@ def axis_in(axis: int, rank: int) -> int:
     return axis % rank
 
 
+def inserted(items: Sequence[T], position: int, item: T) -> tuple[T, ...]:
+    return (*items[:position], item, *items[position:])
+
+
 def replaced(items: Sequence[T], position: int, item: T) -> tuple[T, ...]:
     return (*items[:position], item, *items[position + 1 :])

@@ -1,14 +1,15 @@
 """Tiling a whole sequential loop along a batch axis, so that each task runs all of its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
-from irkit.analysis.batch_axes import BatchAxis, Tie, is_blank
+from irkit.analysis.batch_axes import BatchAxis, Tie
+from irkit.analysis.operands import is_blank
 from irkit.dialects import affine, arith, constants, conventions, linalg, loop, tensor
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import is_update_of, sizes_of
 from irkit.dialects.views import Slice
+from irkit.expressions.sizes import replaced
 from irkit.ir import DYNAMIC, Builder, Effect, Expr, Op, Value
 from irkit.ir.affine import variable
 from irkit.ir.attributes import UnitAttr
@@ -17,8 +18,7 @@ from irkit.ir.location import fused
 from irkit.rewrite.drivers import erase_dead_inside
 from irkit.transforms.fission import LoopSlice, remainder
 from irkit.transforms.illegal import Illegal
-
-Item = TypeVar("Item")
+from irkit.transforms.loops import Tiles, parallel_tiles
 
 
 def why_not_tile_batch(batch: BatchAxis) -> str | None:
@@ -30,7 +30,7 @@ def why_not_tile_batch(batch: BatchAxis) -> str | None:
         return "its results are not used"
     updates = batch.steps.body.block.terminator.operands
     for carried, update in ((batch.steps.carried[i], updates[i]) for i in batch.positions):
-        is_open = DYNAMIC in _with(carried.shape, batch.axes[carried], 0)
+        is_open = DYNAMIC in replaced(carried.shape, batch.axes[carried], 0)
         if is_open and not is_update_of(update, carried):
             return "a state may change another of its sizes"
     for op in _slice(batch).ops:
@@ -70,12 +70,14 @@ def tile_batch(batch: BatchAxis, rows: Expr, most: int) -> tuple[loop.For, loop.
     positions = [i for i in _slice(batch).positions if i in batch.positions]
     inits = [steps.inits[i] for i in positions]
     blanks = [tensor.empty(b, sizes_of(b, init), init.shaped_type.element) for init in inits]
-    tasks = loop.forall(b, [(0, (batch.size + rows - 1) // rows, 1)], blanks)
-    b = Builder.before(tasks.body.block.terminator)
-    first = affine.expr_of(affine.materialize(b, variable(tasks.induction_variables[0]) * rows))
     is_even = isinstance(batch.size, int) and isinstance(rows, int) and not batch.size % rows
-    count = rows if is_even else affine.minimum(b, most, rows, batch.size - first)
-    _Task(batch, first, count).build(b, tasks)
+
+    def task(b: Builder, counters: Sequence[Value], wholes: Sequence[Value]) -> Tiles:
+        first = affine.expr_of(affine.materialize(b, variable(counters[0]) * rows))
+        count = rows if is_even else affine.minimum(b, most, rows, batch.size - first)
+        return _Task(batch, first, count).build(b, dict(zip(positions, wholes, strict=True)))
+
+    tasks = parallel_tiles(b, [(0, (batch.size + rows - 1) // rows, 1)], blanks, task)
     for position, result in zip(positions, tasks.results, strict=True):
         steps.results[position].replace_uses(result)
     tasks.location = fused(op.location for op in steps.children() if op in batch.ties)
@@ -93,11 +95,10 @@ class _Task:
         self.copies: dict[Value, Value] = {}
         self.parts: dict[tuple[Value, int], Value] = {}  # of the tensors from outside
 
-    def build(self, b: Builder, tasks: loop.Forall) -> None:
+    def build(self, b: Builder, wholes: Mapping[int, Value]) -> Tiles:
+        """`wholes` are the results of all tasks, by their positions among the carried values."""
         steps, self.outer = self.batch.steps, b
         inits = {i: steps.inits[i] for i in self.slice.positions}
-        positions = [i for i in inits if i in self.batch.positions]
-        wholes = dict(zip(positions, tasks.carried, strict=True))
         boxes = {i: self._box(b, wholes[i], self.batch.axes[steps.carried[i]]) for i in wholes}
         for i, whole in wholes.items():
             type = whole.shaped_type.with_shape(boxes[i].shape)
@@ -105,10 +106,7 @@ class _Task:
             inits[i] = self._started(b, place, inits[i], self.batch.axes[steps.carried[i]])
         new = self.slice.build(b, list(inits.values()), self._step)
         new.attributes[conventions.STEPS] = UnitAttr()
-        end = b.inside(tasks.body.block.terminator.regions[0].block)
-        for i, result in zip(inits, new.results, strict=True):
-            if i in wholes:
-                end.op(tensor.ParallelInsertSlice, result, wholes[i], **boxes[i].parts(b))
+        return [(x, boxes[i]) for i, x in zip(inits, new.results, strict=True) if i in wholes]
 
     def _started(self, b: Builder, place: Value, init: Value, axis: int) -> Value:
         """`place`, with the task's part of what the loop starts with."""
@@ -122,8 +120,8 @@ class _Task:
         return b.value(tensor.InsertSlice, part, place, **_all_of(b, place).parts(b))
 
     def _box(self, b: Builder, whole: Value, axis: int) -> Slice:
-        sizes = sizes_of(b, whole)
-        return Slice.of(_with([0] * len(sizes), axis, self.first), _with(sizes, axis, self.count))
+        sizes = replaced(sizes_of(b, whole), axis, self.count)
+        return Slice.of(replaced([0] * len(sizes), axis, self.first), sizes)
 
     def _step(self, b: Builder, copies: dict[Value, Value]) -> list[Value]:
         steps, self.copies = self.batch.steps, copies
@@ -153,7 +151,7 @@ class _Task:
         value = self.copies.get(value, value)
         number = _splat(b, value)
         if number is not None or is_blank(value):
-            sizes = _with(sizes_of(b, value), axis, self.count)
+            sizes = replaced(sizes_of(b, value), axis, self.count)
             blank = tensor.empty(b, sizes, value.shaped_type.element)
             return blank if number is None else linalg.fill(b, number, blank)
         if (value, axis) not in self.parts:
@@ -170,23 +168,19 @@ class _Task:
         new.set_operands(operands)
         for place, result in enumerate(new.results, len(operands)):
             size = affine.static_part([self.count])[0]
-            result.type = result.shaped_type.with_shape(_with(result.shape, tie[place], size))
+            result.type = result.shaped_type.with_shape(replaced(result.shape, tie[place], size))
         axis = tie[len(operands)]
         if isinstance(new, tensor.ExpandShape):
-            made = reshape(b, new.source, _with(new.output_sizes, axis, self.count))
+            made = reshape(b, new.source, replaced(new.output_sizes, axis, self.count))
         elif isinstance(new, tensor.ExtractSlice | tensor.InsertSlice):
             axis = tie[0] if isinstance(new, tensor.ExtractSlice) else axis
-            box = replace(new.slice, sizes=_with(new.slice.sizes, axis, self.count))
+            box = replace(new.slice, sizes=replaced(new.slice.sizes, axis, self.count))
             tensors = operands[: 1 if isinstance(new, tensor.ExtractSlice) else 2]
             made = b.value(type(new), *tensors, **box.parts(b), result=new.result.type)
         else:
             return new.results
         new.erase()
         return [made]
-
-
-def _with(items: Sequence[Item], position: int, item: Item) -> tuple[Item, ...]:
-    return (*items[:position], item, *items[position + 1 :])
 
 
 def _all_of(b: Builder, value: Value) -> Slice:

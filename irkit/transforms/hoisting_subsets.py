@@ -16,6 +16,7 @@ from itertools import combinations
 
 from irkit.analysis.extents import trip_count
 from irkit.analysis.memory_accesses import accesses_in
+from irkit.analysis.parts import are_disjoint
 from irkit.dialects import affine, loop, memref, tensor, vector
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, MemRefType, Op, Type, Value
@@ -121,20 +122,9 @@ def _can_hoist(op: loop.For, accesses: Sequence[_Access]) -> bool:
         not any(each.is_write for each in first.values())
         and set(first) == {each.place for each in accesses if each.is_write}
         and not any(op.encloses(value) for each in accesses for value in each.address)
-        and all(_are_apart(one, other) for (one, _), (other, _) in combinations(first, 2))
+        and all(are_disjoint(one, other) for (one, _), (other, _) in combinations(first, 2))
         and (bool(trip_count(op.ranges[0])) or all(map(_cannot_fail, accesses)))
     )
-
-
-def _are_apart(one: Slice, other: Slice) -> bool:
-    if set(one.strides + other.strides) - {1}:
-        return False
-    gaps = (
-        after - before - size
-        for first, second in ((one, other), (other, one))
-        for before, size, after in zip(first.offsets, first.sizes, second.offsets, strict=True)
-    )
-    return any(isinstance(gap, int) and gap >= 0 for gap in gaps)
 
 
 def _cannot_fail(access: _Access) -> bool:

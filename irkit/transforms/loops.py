@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from irkit.dialects import affine, arith, loop
+from irkit.analysis.divisibility import divisor_of
+from irkit.dialects import affine, arith, loop, tensor
 from irkit.dialects.loop import Range
+from irkit.dialects.shapes import sizes_of
+from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Value
 from irkit.ir.affine import substitute, variable, variables
 from irkit.ir.types import index
 from irkit.transforms.illegal import Illegal
 
 Body: TypeAlias = Callable[[Builder, Sequence[Value], Sequence[Value]], Sequence[Value]]
+Tiles: TypeAlias = Iterable[tuple[Value, Slice]]
+"""A tile of each of some tensors, with the box where it belongs."""
+TileBody: TypeAlias = Callable[[Builder, Sequence[Value], Sequence[Value]], Tiles]
 
 
 def why_not_signed_for(op: loop.CountedLoop) -> str | None:
@@ -82,6 +88,32 @@ def nest(
         return nest(b, ranges, carried, body, [*point, at], even_once=even_once)
 
     return loop.for_(b, ranges[len(point)], inits, inner, even_once=even_once)
+
+
+def parallel_tiles(
+    b: Builder, ranges: Sequence[Range], inits: Sequence[Value], body: TileBody
+) -> loop.Forall:
+    """A `loop.forall` whose iterations each put a tile into each tensor."""
+    forall = loop.forall(b, ranges, inits)
+    b = Builder.before(end := forall.body.block.terminator)
+    tiles = body(b, forall.induction_variables, forall.carried)
+    for (tile, box), whole in zip(tiles, forall.carried, strict=True):
+        b.inside(end.regions[0].block).op(tensor.ParallelInsertSlice, tile, whole, **box.parts(b))
+    return forall
+
+
+def with_tiles(b: Builder, tiles: Tiles, wholes: Sequence[Value]) -> list[Value]:
+    """The tensors with a tile put into each."""
+    return [
+        tile if box.covers(sizes_of(b, whole)) else tensor.insert_slice(b, tile, whole, box)
+        for (tile, box), whole in zip(tiles, wholes, strict=True)
+    ]
+
+
+def tile_size(b: Builder, size: Expr, offset: Expr, end: Expr) -> Expr:
+    """That of the tile at `offset`, in a loop from 0 whose last tile may be partial."""
+    is_whole = isinstance(size, int) and divisor_of(end) % size == 0
+    return size if is_whole else affine.minimum(b, size, end - offset)
 
 
 def whole_steps(b: Builder, span: Expr, step: Expr) -> Expr:

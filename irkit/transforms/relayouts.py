@@ -17,7 +17,7 @@ from irkit.transforms.generalizing import generalize
 from irkit.transforms.illegal import Illegal
 from irkit.transforms.lowering_packs import is_static, split_axes
 from irkit.transforms.padded_terms import why_not_paddable, zero_for
-from irkit.transforms.restructure import generic_over, inline_body
+from irkit.transforms.restructure import rebuilt
 
 T = TypeVar("T")
 
@@ -37,13 +37,7 @@ def pack(op: linalg.Structured, sizes: Sequence[int]) -> linalg.Generic:
             indices = (*map.results, *(inner[loop] for loop in loops))
             operands[position] = Access(packs[position].result, indices)
     old = [at * sizes[i] + inner[i] if i in inner else at for i, at in enumerate(dims(count))]
-    packed = generic_over(
-        b,
-        operands[: len(op.inputs)],
-        operands[len(op.inputs) :],
-        [*op.iterators, *(op.iterators[loop] for loop in cut)],
-        lambda b, elements: inline_body(b, op, elements, old),
-    )
+    packed = rebuilt(b, op, operands, [*op.iterators, *(op.iterators[loop] for loop in cut)], old)
     op.replace_with(
         [
             _unpack(b, result, packs[i], packs[i].source).result if i in packs else result

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from irkit.analysis.operands import Access
-from irkit.dialects import affine, conventions, linalg
+from irkit.dialects import affine, conventions, linalg, tensor
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
 from irkit.ir import AffineMap, Builder, Expr, Op, Value
@@ -53,6 +53,18 @@ def generic_over(
     return linalg.generic(b, ins, outs, maps, iterators, body)
 
 
+def rebuilt(
+    b: Builder,
+    op: linalg.Structured,
+    operands: Sequence[Access],
+    iterators: Sequence[str],
+    loops: Sequence[Expr],
+) -> linalg.Generic:
+    """The body of `op` on other operands. `loops` gives each old loop in terms of the new ones."""
+    inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
+    return generic_over(b, inputs, outputs, iterators, lambda b, x: inline_body(b, op, x, loops))
+
+
 def over_other_loops(
     b: Builder,
     op: linalg.Structured,
@@ -60,17 +72,16 @@ def over_other_loops(
     iterators: Sequence[str],
     loops: Sequence[Expr],
 ) -> list[Value]:
-    """Rebuild `op` on reshaped operands, and return results that have the shapes of its own.
-
-    `loops` gives each old loop in terms of the new ones.
-    """
-    inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
-    rebuilt = generic_over(
-        b, inputs, outputs, iterators, lambda b, elements: inline_body(b, op, elements, loops)
-    )
-    keep_fusion(op, rebuilt)
-    pairs = zip(rebuilt.results, op.results, strict=True)
+    """Like `rebuilt`, for reshaped operands. Returns results that have the shapes of the old."""
+    keep_fusion(op, generic := rebuilt(b, op, operands, iterators, loops))
+    pairs = zip(generic.results, op.results, strict=True)
     return [reshape(b, new, sizes_of(b, old)) for new, old in pairs]
+
+
+def blank_like(b: Builder, blank: Value, sizes: Sequence[Expr]) -> Value:
+    """An empty tensor of other sizes, which is filled if the given one is."""
+    empty, fill = tensor.empty(b, sizes, blank.shaped_type.element), blank.defined_by(linalg.Fill)
+    return linalg.fill(b, fill.inputs[0], empty) if fill else empty
 
 
 def keep_fusion(old: Op, new: Op) -> None:

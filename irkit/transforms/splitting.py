@@ -1,14 +1,12 @@
 """Computing a reduction in independent parts, and combining those."""
 
-from collections.abc import Sequence
-from typing import TypeVar
-
 from irkit.analysis.extents import extents_of
 from irkit.analysis.footprints import why_not_tileable
 from irkit.analysis.operands import Access, accesses
 from irkit.dialects import linalg
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
+from irkit.expressions.sizes import inserted
 from irkit.ir import DYNAMIC, Builder, Expr
 from irkit.ir.affine import as_dim, dim, dims_in
 from irkit.transforms.illegal import Illegal
@@ -20,9 +18,7 @@ from irkit.transforms.partial_results import (
     replace_and_tidy,
     why_not_in_parts,
 )
-from irkit.transforms.restructure import generic_over, inline_body
-
-T = TypeVar("T")
+from irkit.transforms.restructure import rebuilt
 
 
 def why_not_splittable(op: linalg.Structured, loop: int, parts: int) -> str | None:
@@ -70,21 +66,15 @@ def split_reduction(
     operands = []
     for number, (old, new) in enumerate(zip(accesses(op), accesses(op, loops), strict=True)):
         if number - count in accumulators:
-            start = neutral_accumulators(b, op, number - count, _with(old.sizes(b), axis, parts))
-            operands.append(Access(start, _with(new.indices, axis, part)))
+            start = neutral_accumulators(b, op, number - count, inserted(old.sizes(b), axis, parts))
+            operands.append(Access(start, inserted(new.indices, axis, part)))
             continue
         axes: list[tuple[Expr, Expr]] = []
         for before, after, size in zip(old.indices, new.indices, old.sizes(b), strict=True):
             axes += pieces if as_dim(before) == loop else [(after, size)]
         operands.append(old.reshaped(b, axes))
 
-    partial = generic_over(
-        b,
-        operands[:count],
-        operands[count:],
-        _with(op.iterators, position, linalg.PARALLEL),
-        lambda b, elements: inline_body(b, op, elements, loops),
-    )
+    partial = rebuilt(b, op, operands, inserted(op.iterators, position, linalg.PARALLEL), loops)
     results = [
         combine_parts(b, op, i, new, axis)
         if i in accumulators
@@ -93,7 +83,3 @@ def split_reduction(
     ]
     replace_and_tidy(op, results)
     return partial
-
-
-def _with(items: Sequence[T], position: int, new: T) -> tuple[T, ...]:
-    return (*items[:position], new, *items[position:])

@@ -7,12 +7,13 @@ import pytest
 from elementwise_ops import kinds_of
 from lowered_code import interpreted, mapping
 
+from irkit.analysis.interval_arithmetic import Interval
 from irkit.dialects import affine, arith, memref
 from irkit.ir import Trait
 from irkit.ir.affine import ceildiv, variable
 from irkit.ir.elements import dtype_of
 from irkit.ir.types import i8, i32, index
-from irkit.passes.gpu.analyses.intervals import Interval, Intervals
+from irkit.passes.gpu.analyses.intervals import Intervals
 
 BOUNDS = [(-128, -126), (-4, 3), (0, 5), (1, 3), (6, 9), (125, 127)]
 

@@ -16,6 +16,7 @@ is never negative is marked or made unsigned in either kind.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from irkit.analysis.interval_arithmetic import Interval, union
 from irkit.dialects import affine, arith, conventions, func, loop, memref
 from irkit.dialects.builtin import Module
 from irkit.dialects.gpu import device, host, kernels
@@ -25,7 +26,7 @@ from irkit.ir import DYNAMIC, Builder, Expr, MemRefType, Op, Value, remark
 from irkit.ir.affine import Nonlinear, variable
 from irkit.ir.attributes import UnitAttr, to_attribute
 from irkit.ir.types import element_of, i32, index
-from irkit.passes.gpu.analyses.intervals import Interval, Intervals, exprs_of, union
+from irkit.passes.gpu.analyses.intervals import Intervals, exprs_of
 from irkit.rewrite import Pass, register_pass
 from irkit.targets.gpu import MAX_GRID, MAX_THREADS
 

@@ -33,7 +33,7 @@ from irkit.passes.linalg.rebuilding.move_reshapes import (
 )
 from irkit.rewrite import Pass, Rewriter, apply_greedily, pattern, register_pass
 from irkit.targets.cpu import target_of
-from irkit.transforms.restructure import generic_over, inline_body
+from irkit.transforms.restructure import generic_over, inline_body, rebuilt
 from irkit.transforms.tiling.tiles import TileBuilder
 
 # Each fusion copies both bodies, so an endless chain would take quadratic time. By this size the
@@ -209,13 +209,7 @@ def read_part_of_concat(op: linalg.Generic, rewriter: Rewriter) -> Sequence[Valu
     inputs, outputs = old[: len(op.inputs)], old[len(op.inputs) :]
     if not op.on_tensors or (parts := list(map(_within_concat, inputs))) == inputs:
         return None
-    return generic_over(
-        rewriter,
-        parts,
-        outputs,
-        op.iterators,
-        lambda b, elements: inline_body(b, op, elements, dims(len(op.iterators))),
-    ).results
+    return rebuilt(rewriter, op, [*parts, *outputs], op.iterators, dims(len(op.iterators))).results
 
 
 def _within_concat(access: Access) -> Access:

@@ -19,15 +19,15 @@ its inputs multiplied at once.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from irkit.analysis.extents import trip_count
-from irkit.analysis.operands import Access, accesses, has_work_on_tensors
+from irkit.analysis.operands import Access, accesses, has_work_on_tensors, is_blank
 from irkit.analysis.sweeps import is_sweep
 from irkit.dialects import affine, linalg, loop, tensor
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Reshape, Slice
+from irkit.expressions.sizes import inserted
 from irkit.ir import DYNAMIC, Builder, Effect, Expr, Op, Value, remark
 from irkit.ir.affine import as_dim, coefficient, dim, is_linear, substitute, variables
 from irkit.ir.types import byte_width, index as index_type
@@ -36,7 +36,7 @@ from irkit.rewrite import Pass, register_pass
 from irkit.targets.cpu import target_of
 from irkit.transforms.loops import why_not_signed_for
 from irkit.transforms.partial_results import replace_and_tidy
-from irkit.transforms.restructure import generic_over, inline_body
+from irkit.transforms.restructure import blank_like, rebuilt
 
 # A step with more rows than this is limited by its arithmetic wherever it runs.
 MAX_STEP_ROWS = 32
@@ -47,8 +47,6 @@ MAX_RESULT_BYTES = 32 * 2**20
 # The steps in a strip: enough rows for a product even if each has one, and few enough that the
 # results of a usual batch stay in the cache.
 STRIP_STEPS = 12
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -107,12 +105,9 @@ def _steps_read_by(op: linalg.Generic, steps: loop.For) -> dict[Value, _Step] | 
     if not has_work_on_tensors(op) or op.effect is not Effect.NONE or len(op.results) != 1:
         return None
     fill = op.outputs[0].defined_by(linalg.Fill)
-    if not (fill.outputs[0] if fill else op.outputs[0]).defined_by(tensor.Empty):
-        return None
-    captured = [v for v in op.used_values() if v not in op.operands] + [
-        *(fill.inputs if fill else ())
-    ]
-    if any(map(steps.encloses, captured)) or op.walk(tensor.Extract):
+    captured = [v for v in op.used_values() if v not in op.operands]
+    captured += fill.inputs if fill else ()
+    if not is_blank(op.outputs[0]) or any(map(steps.encloses, captured)) or op.walk(tensor.Extract):
         return None
     found = {}
     for access in accesses(op)[: len(op.inputs)]:
@@ -236,10 +231,6 @@ def _hoist(op: linalg.Generic, read: dict[Value, _Step], steps: loop.For) -> Val
         read[old.value].whole(b, old.indices, dim(new)) if old.value in read else old
         for old in inputs
     ]
-
-    def inserted(items: Sequence[Item], item: Item) -> list[Item]:
-        return [*items[:new], item, *items[new:]]
-
     shapes = [access.sizes(b) for access in inputs]
     extents = {
         index: size
@@ -248,19 +239,13 @@ def _hoist(op: linalg.Generic, read: dict[Value, _Step], steps: loop.For) -> Val
     }
     pairs = zip(output.indices, output.shape, strict=True)
     sizes = [extents[index] if size == DYNAMIC else size for index, size in pairs]
-    blank = tensor.empty(b, inserted(sizes, extents[dim(new)]), output.value.shaped_type.element)
-    if fill := output.value.defined_by(linalg.Fill):
-        blank = linalg.fill(b, fill.inputs[0], blank)
-    (results,) = generic_over(
-        b,
-        inputs,
-        [Access(blank, tuple(inserted(output.indices, dim(new))))],
-        inserted(op.iterators, linalg.PARALLEL),
-        lambda b, elements: inline_body(b, op, elements, loops),
-    ).results
+    blank = blank_like(b, output.value, inserted(sizes, new, extents[dim(new)]))
+    operands = [*inputs, Access(blank, inserted(output.indices, new, dim(new)))]
+    iterators = inserted(op.iterators, new, linalg.PARALLEL)
+    (results,) = rebuilt(b, op, operands, iterators, loops).results
 
     b, origin = Builder.before(op), list[Expr](0 for _ in sizes)
-    box = Slice.of(inserted(origin, step.position), inserted(sizes, 1))
+    box = Slice.of(inserted(origin, new, step.position), inserted(sizes, new, 1))
     replace_and_tidy(op, [reshape(b, tensor.extract_slice(b, results, box), sizes)])
     return results
 

@@ -24,8 +24,9 @@ import numpy as np
 
 from irkit.analysis.contractions import Contraction, contraction_of
 from irkit.analysis.extents import extents_assumed
+from irkit.analysis.interval_arithmetic import Interval
 from irkit.analysis.operands import Access, accesses, has_work_on_tensors
-from irkit.analysis.value_ranges import Range, known_array, range_of
+from irkit.analysis.value_ranges import known_array, range_of
 from irkit.dialects import arith, linalg, simd, tensor
 from irkit.dialects.builtin import Module
 from irkit.expressions import Scalar, signless
@@ -55,15 +56,15 @@ class _Factor:
 
     source: Shifted
     access: Access
-    range: Range
+    range: Interval
     array: Array | None
     types: Sequence[IntegerType] = _STORAGE  # in which it may be stored
 
     def offset_in(self, element: Type) -> int | None:
         """What is left of each number when that type holds as much as it can."""
-        room = Range.of(element)
-        offset = 0 if room.holds(self.range) else self.range.low - room.low
-        return offset if room.holds(self.range.shifted(-offset)) else None
+        room = Interval.of_type(element)
+        offset = 0 if self.range in room else self.range.low - room.low
+        return offset if self.range.shifted(-offset) in room else None
 
     @property
     def storage(self) -> IntegerType | None:
@@ -144,13 +145,13 @@ class _Narrowing:
     @property
     def fits_words(self) -> bool:
         """Whether no sum leaves the range of an i32, for a wider accumulator."""
-        largest = [max(map(abs, factor.range)) for factor in (self.data, self.weights)]
+        largest = [factor.range.magnitude for factor in (self.data, self.weights)]
         extents = [self.op.extents[loop] for loop in self.op.reduction_loops]
         total = math.prod(extents) * largest[1] if min(extents) > 0 else math.inf
         if (array := self.weights.array) is not None and self.can_fold_offset:
             axes = tuple(map(self.weight_loops.index, self.op.reduction_loops))
             total = min(total, int(np.abs(array.astype(np.int64)).sum(axes).max()))
-        return total * largest[0] <= Range.of(i32).high
+        return total * largest[0] <= Interval.of_type(i32).high
 
     def best_instruction(self, target: Target) -> Instruction | None:
         """Without an axis to take in words, the upper half of each is zero and costs nothing."""

@@ -11,10 +11,9 @@ and the second the columns of the weights, so that `linalg-split-batches` can sh
 
 from collections.abc import Mapping, Sequence
 
-from irkit.analysis.batch_axes import is_blank
 from irkit.analysis.contractions import is_matmul
 from irkit.analysis.extents import trip_count
-from irkit.analysis.operands import accesses
+from irkit.analysis.operands import accesses, is_blank
 from irkit.dialects import affine, linalg, loop, tensor
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of

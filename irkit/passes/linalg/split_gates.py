@@ -33,7 +33,7 @@ from irkit.passes.fusion.groups import Group
 from irkit.rewrite import Pass, register_pass
 from irkit.targets.cpu import Target, target_of
 from irkit.transforms.partial_results import replace_and_tidy
-from irkit.transforms.restructure import generic_over, inline_body
+from irkit.transforms.restructure import blank_like, rebuilt
 
 # In a block of this many vectors, one that is partly empty costs less than a second kernel does.
 WIDE_BLOCK_VECTORS = 8
@@ -132,13 +132,9 @@ def _split_last_loop(
             inputs.append(access.reshaped(b, axes(access, [pieces[i] for i in order])))
     for access in accesses(op, loops)[len(op.inputs) :]:
         indices, shape = zip(*axes(access, pieces), strict=True)
-        blank = tensor.empty(b, shape, access.value.shaped_type.element)
-        fill = access.value.defined_by(linalg.Fill)
-        outputs.append(Access(linalg.fill(b, fill.inputs[0], blank) if fill else blank, indices))
+        outputs.append(Access(blank_like(b, access.value, shape), indices))
     iterators = [*op.iterators[:loop], *[linalg.PARALLEL] * extra, *op.iterators[loop:]]
-    return generic_over(
-        b, inputs, outputs, iterators, lambda b, elements: inline_body(b, op, elements, loops)
-    ).results
+    return rebuilt(b, op, [*inputs, *outputs], iterators, loops).results
 
 
 def _split(cell: linalg.Generic, group: Group, gates: Mapping[Value, int], blocks: int) -> None:

@@ -23,6 +23,7 @@ from irkit.dialects import linalg, tensor
 from irkit.dialects.conventions import SCHEDULE
 from irkit.dialects.reshaping import reshape
 from irkit.dialects.shapes import sizes_of
+from irkit.expressions.sizes import inserted
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value, remark
 from irkit.ir.affine import dim, dims, dims_in
 from irkit.passes.fusion.groups import groups_in
@@ -38,7 +39,7 @@ from irkit.transforms.partial_results import (
     replace_and_tidy,
     why_not_in_parts,
 )
-from irkit.transforms.restructure import generic_over, inline_body
+from irkit.transforms.restructure import rebuilt
 
 # In a row of this many vectors, one that is partly empty costs little.
 LONG_ROW_VECTORS = 4
@@ -104,11 +105,7 @@ def _widen(op: linalg.Structured, row: int, column: int, rows: int) -> None:
                 value = _repeat(b, value, len(sizes) - 1, rows)
             value = reshape(b, value, sizes)
         operands.append(Access(value, access.indices))
-
-    def body(b: Builder, elements: Sequence[Value]) -> list[Value]:
-        return inline_body(b, op, elements, dims(len(op.iterators)))
-
-    widened = generic_over(b, operands[:count], operands[count:], op.iterators, body)
+    widened = rebuilt(b, op, operands, op.iterators, dims(len(op.iterators)))
     _replace(b, op, widened, accumulators, depth=1, parts=rows)
 
 
@@ -149,13 +146,7 @@ def _merge(op: linalg.Generic, row: int, column: int) -> None:
             value = reshape(b, _repeat(b, old.value, axis + 1, columns), sizes)
         operands.append(Access(value, new.indices[: axis + 1]))
 
-    merged = generic_over(
-        b,
-        operands[:count],
-        operands[count:],
-        [op.iterators[loop] for loop in kept],
-        lambda b, elements: inline_body(b, op, elements, loops),
-    )
+    merged = rebuilt(b, op, operands, [op.iterators[loop] for loop in kept], loops)
     _replace(b, op, merged, accumulators, depth=0, parts=columns)
 
 
@@ -167,21 +158,16 @@ def _replace(
     for output, (old, new) in enumerate(zip(op.results, wide.results, strict=True)):
         if output in accumulators:
             axis = old.shaped_type.rank - depth
-            partial = reshape(b, new, _with_axis(b, old, axis, parts))
+            partial = reshape(b, new, inserted(sizes_of(b, old), axis, parts))
             results.append(combine_parts(b, op, output, partial, axis))
         else:
             results.append(reshape(b, new, sizes_of(b, old)))
     replace_and_tidy(op, results)
 
 
-def _with_axis(b: Builder, value: Value, axis: int, size: int) -> list[Expr]:
-    sizes = sizes_of(b, value)
-    return [*sizes[:axis], size, *sizes[axis:]]
-
-
 def _repeat(b: Builder, value: Value, axis: int, count: int) -> Value:
     """`value` with a new axis, along which it does not change."""
-    blank = tensor.empty(b, _with_axis(b, value, axis, count), value.shaped_type.element)
+    blank = tensor.empty(b, inserted(sizes_of(b, value), axis, count), value.shaped_type.element)
     rank = blank.shaped_type.rank
     old_axes = [each for each in range(rank) if each != axis]
     maps = [AffineMap.projection(rank, old_axes), AffineMap.identity(rank)]

@@ -7,7 +7,8 @@ becomes, if `x` leaves room for the larger addend,
     maxsi(simd.saturate((x + 112) >> 5), -100)
 """
 
-from irkit.analysis.value_ranges import Range, range_of
+from irkit.analysis.interval_arithmetic import Interval
+from irkit.analysis.value_ranges import range_of
 from irkit.dialects import arith, simd
 from irkit.expressions import Scalar, maximum, minimum
 from irkit.ir import Op, Value
@@ -16,7 +17,7 @@ from irkit.passes.general.canonicalizations.arith import merge_constants
 from irkit.passes.general.fold import fold_constants
 from irkit.rewrite import Pass, Rewriter, apply_greedily, apply_once, pattern, register_pass
 
-_BYTE, _WORD, _SHIFTS = Range.of(i8), Range.of(i32), Range(0, 31)
+_BYTE, _WORD, _SHIFTS = Interval.of_type(i8), Interval.of_type(i32), Interval(0, 31)
 
 
 @pattern(arith.TruncI)
@@ -28,15 +29,15 @@ def saturate(op: arith.TruncI, rewriter: Rewriter) -> Value | None:
         if (end := arith.constant_value(step.rhs)) is None:
             break
         value, ends[type(step)] = step.lhs, int(end)
-    if len(ends) < 2 or (kept := Range(ends[arith.MaxSI], ends[arith.MinSI])).low > kept.high:
+    if len(ends) < 2 or (kept := Interval(ends[arith.MaxSI], ends[arith.MinSI])).low > kept.high:
         return None
     # Unsigned bytes are saturated as signed ones, with their top bit flipped.
-    centre = 0 if _BYTE.holds(kept) else -_BYTE.low
+    centre = 0 if kept in _BYTE else -_BYTE.low
     kept, x = kept.shifted(-centre), Scalar.of(rewriter, value)
-    if not _BYTE.holds(kept):
+    if kept not in _BYTE:
         return None
     if centre:
-        x = (x if _WORD.holds(range_of(value).shifted(-centre)) else maximum(x, 0)) + -centre
+        x = (x if range_of(value).shifted(-centre) in _WORD else maximum(x, 0)) + -centre
     byte = Scalar.of(rewriter, rewriter.value(simd.Saturate, x.value, result=i8))
     byte = maximum(byte, kept.low) if kept.low > _BYTE.low else byte
     byte = minimum(byte, kept.high) if kept.high < _BYTE.high else byte
@@ -53,9 +54,9 @@ def add_before_shift(op: arith.AddI, rewriter: Rewriter) -> Value | None:
     meets_addition = earlier and arith.constant_value(earlier.rhs) is not None
     if not meets_addition and not isinstance(op.result.sole_user, arith.ShRSI):
         return None
-    if not _SHIFTS.holds(places := range_of(shift.rhs)):
+    if (places := range_of(shift.rhs)) not in _SHIFTS:
         return None
-    if not _WORD.holds(range_of(shift.lhs).shifted(int(number) << places.high)):
+    if range_of(shift.lhs).shifted(int(number) << places.high) not in _WORD:
         return None
     x, amount, addend = (Scalar.of(rewriter, each) for each in (*shift.operands, op.rhs))
     return (x + (addend << amount) >> amount).value
@@ -67,7 +68,7 @@ def merge_shifts(op: arith.ShRSI, rewriter: Rewriter) -> Value | None:
     inner, more = op.lhs.defined_by(arith.ShRSI), arith.constant_value(op.rhs)
     if op.result.type is not i32 or not inner or more is None or more < 0:
         return None
-    if not _SHIFTS.holds(places := range_of(inner.rhs)) or places.high + more > _SHIFTS.high:
+    if (places := range_of(inner.rhs)) not in _SHIFTS or places.high + more > _SHIFTS.high:
         return None
     x, amount = (Scalar.of(rewriter, each) for each in inner.operands)
     return (x >> amount + more).value
@@ -78,7 +79,7 @@ def mask_amount(op: arith.IntegerBinary, rewriter: Rewriter) -> bool | None:
     """That shows the emitter, which no longer sees the table of amounts, that none is too large."""
     if op.result.type is not i32 or isinstance(op.rhs.owner, arith.Constant | arith.AndI):
         return None
-    if not _SHIFTS.holds(range_of(op.rhs)):
+    if range_of(op.rhs) not in _SHIFTS:
         return None
     op.set_operand(1, (Scalar.of(rewriter, op.rhs) & _SHIFTS.high).value)
     return True

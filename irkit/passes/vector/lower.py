@@ -15,7 +15,8 @@ with tensor cores or aligned accesses, keeps its vectors as they are.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from irkit.analysis.extents import multiple_of, upper_bound
+from irkit.analysis.divisibility import divisor_of
+from irkit.analysis.extents import upper_bound
 from irkit.dialects import affine, arith, builtin, func, loop, memref, shapes, vector
 from irkit.dialects.strided_layouts import collapsed_type
 from irkit.dialects.unmasking import unmasked
@@ -141,7 +142,7 @@ def _stays_in_row(start: Expr, lanes: int, row: int) -> bool:
     if row == DYNAMIC:
         return lanes == 1
     most = upper_bound(start)
-    is_aligned = multiple_of(start) % lanes == 0 and row % lanes == 0
+    is_aligned = divisor_of(start) % lanes == 0 and row % lanes == 0
     return is_aligned or (most is not None and most + lanes <= row)
 
 

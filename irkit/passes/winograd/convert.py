@@ -15,11 +15,13 @@ which multiplies 36 times in place of 144. A tile for which that would not be ac
 computed directly: see `guard`. All of these are ordinary ops, which `select-schedule` then takes.
 """
 
+from collections.abc import Sequence
+
 from irkit.analysis.constants import values_of
 from irkit.analysis.footprints import why_not_tileable
 from irkit.analysis.operands import has_work_on_tensors
 from irkit.analysis.vectorizability import why_not_unrollable
-from irkit.dialects import linalg, loop, shapes, tensor
+from irkit.dialects import linalg, shapes, tensor
 from irkit.dialects.builtin import Module
 from irkit.dialects.conventions import SCHEDULE
 from irkit.ir import Builder, Op, TensorType, Value, remark
@@ -33,6 +35,7 @@ from irkit.passes.winograd.task import Task
 from irkit.rewrite import Pass, register_pass
 from irkit.rewrite.drivers import erase_dead_inside
 from irkit.targets.cpu import Target, target_of
+from irkit.transforms.loops import Tiles, parallel_tiles
 from irkit.transforms.tiling.tiles import slice_of
 from irkit.transforms.weights import rearranged
 
@@ -82,14 +85,13 @@ def _convert(convolution: Convolution, plan: Plan, gains: Gains) -> None:
     b = Builder.before(epilogue)
     sizes = shapes.sizes_of(b, op.results[0])
     *places, features = ((0, *each) for each in zip(sizes, plan.steps, strict=True))
-    tasks = loop.forall(b, [features, *places], epilogue.outputs)
-    (whole,), end = tasks.carried, tasks.body.block.terminator
-    feature, *place = map(variable, tasks.induction_variables)
 
-    b = Builder.before(end)
-    task = Task(b, convolution, plan, (*place, feature))
-    part = task.build(*constants, epilogue, slice_of(b, whole, task.box))
-    b.inside(end.regions[0].block).op(tensor.ParallelInsertSlice, part, whole, **task.box.parts(b))
+    def body(b: Builder, at: Sequence[Value], wholes: Sequence[Value]) -> Tiles:
+        feature, *place = map(variable, at)
+        task = Task(b, convolution, plan, (*place, feature))
+        return [(task.build(*constants, epilogue, slice_of(b, wholes[0], task.box)), task.box)]
+
+    tasks = parallel_tiles(b, [features, *places], epilogue.outputs, body)
     epilogue.replace_with(tasks.outputs)
     erase_dead_inside(tasks.parent_op or tasks)
 

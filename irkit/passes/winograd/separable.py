@@ -51,7 +51,7 @@ def _along_axis(b: Builder, read: Reader, matrix: NDArray[Any], axis: int, blank
     op = generic_over(
         b,
         [Access(arith.materialize(b, weights), (place[axis], term)), read(source)],
-        [Access(linalg.fill(b, arith.constant(b, 0, f32), blank), tuple(place))],
+        [Access(linalg.fill(b, 0, blank), tuple(place))],
         [*[linalg.PARALLEL] * len(place), linalg.REDUCTION],
         body,
     )

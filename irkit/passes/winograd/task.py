@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from irkit.analysis.extents import extents_of, multiple_of
+from irkit.analysis.extents import extents_of
 from irkit.analysis.footprints import box_of
 from irkit.analysis.operands import Access
 from irkit.dialects import affine, arith, conventions, linalg, loop, shapes, tensor
@@ -18,6 +18,7 @@ from irkit.passes.winograd.convolution import FILTER, IMAGE, Convolution
 from irkit.passes.winograd.plan import Plan
 from irkit.passes.winograd.separable import transformed
 from irkit.passes.winograd.tiles import TileRow
+from irkit.transforms.loops import nest, tile_size
 from irkit.transforms.restructure import generic_over
 from irkit.transforms.tiling.tiles import TileBuilder, slice_of
 
@@ -65,10 +66,7 @@ class Task:
 
     def _within(self, b: Builder, start: Place, sizes: Sequence[int]) -> list[Expr]:
         """The sizes of a box, cut off at the end of the result."""
-        return [
-            size if multiple_of(end) % size == 0 else affine.minimum(b, size, end - at)
-            for at, size, end in zip(start, sizes, self.ends, strict=True)
-        ]
+        return [tile_size(b, *axis) for axis in zip(sizes, start, self.ends, strict=True)]
 
     def _row(self, number: Place) -> Expr:
         strides = row_major_strides(self.plan.box)
@@ -134,7 +132,7 @@ class Task:
         op, filter = self.convolution.op, self.convolution.filter
         sizes = *self.plan.tile[:-1], self.box.sizes[-1]
         box = Slice.of([0] * len(sizes), sizes)
-        zeros = linalg.fill(b, arith.constant(b, 0, f32), slice_of(b, results, box))
+        zeros = linalg.fill(b, 0, slice_of(b, results, box))
         operands = [
             slice_of(b, image, self._under(b, image, IMAGE, at, sizes)),
             slice_of(b, filter, self._under(b, filter, FILTER, self.start, sizes)),
@@ -169,7 +167,7 @@ class Task:
             Access(slice_of(b, weights, block), (0, *point, panel, channel, feature)),
         ]
         blank = tensor.empty(b, [*plan.sizes, plan.panels, plan.tiles, plan.panel], f32)
-        zeros = linalg.fill(b, arith.constant(b, 0, f32), blank)
+        zeros = linalg.fill(b, 0, blank)
         op = generic_over(
             b,
             factors,
@@ -220,17 +218,8 @@ class Task:
 
 
 def _nest(
-    b: Builder,
-    counts: Sequence[Expr],
-    dest: Value,
-    body: Callable[[Builder, Place, Value], Value],
-    outer: Place = (),
+    b: Builder, counts: Sequence[Expr], dest: Value, body: Callable[[Builder, Place, Value], Value]
 ) -> Value:
     """Loops over a box, which pass one tensor along."""
-    if not counts:
-        return body(b, outer, dest)
-
-    def inner(b: Builder, at: Expr, carried: Sequence[Value]) -> list[Value]:
-        return [_nest(b, counts[1:], carried[0], body, (*outer, at))]
-
-    return loop.for_(b, (0, counts[0], 1), [dest], inner)[0]
+    ranges = [(0, count, 1) for count in counts]
+    return nest(b, ranges, [dest], lambda b, at, x: [body(b, (*map(affine.expr_of, at),), *x)])[0]

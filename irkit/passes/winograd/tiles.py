@@ -6,7 +6,7 @@ the axis may be shorter than a tile, it gets a margin instead.
 
 from dataclasses import dataclass
 
-from irkit.analysis.extents import multiple_of
+from irkit.analysis.divisibility import divisor_of
 from irkit.dialects import affine
 from irkit.ir import Builder, Expr
 
@@ -31,7 +31,7 @@ class TileRow:
 
     @property
     def margin(self) -> int:
-        return 0 if self.moves_back or multiple_of(self.end) % self.step == 0 else self.step
+        return 0 if self.moves_back or divisor_of(self.end) % self.step == 0 else self.step
 
     @property
     def span(self) -> int:

@@ -17,16 +17,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from irkit.analysis.extents import extents_of, multiple_of, peeled, upper_bound
+from irkit.analysis.divisibility import divisor_of
+from irkit.analysis.extents import extents_of, peeled, upper_bound
 from irkit.analysis.footprints import Spans, box_of, why_not_tileable
 from irkit.analysis.shared_loops import reshapes_before
-from irkit.dialects import affine, linalg, loop, tensor
-from irkit.dialects.shapes import destination_of, sizes_of
+from irkit.dialects import linalg, loop
+from irkit.dialects.shapes import destination_of
 from irkit.dialects.views import Slice
 from irkit.ir import Builder, Expr, Op, Value
 from irkit.ir.affine import variable
 from irkit.rewrite.drivers import erase_dead
 from irkit.transforms.illegal import Illegal
+from irkit.transforms.loops import Tiles, parallel_tiles, tile_size, with_tiles
 from irkit.transforms.tiling.exports import exports_of, fused_into
 from irkit.transforms.tiling.tiles import TileBuilder, record, slice_of
 
@@ -119,7 +121,7 @@ class Nest:
         if self.sizes and 0 in self.extents:
             return "one of its loops is empty"
         steps = (
-            (loop, multiple_of(run.bounds[2])) for loop in self.sizes for run in self._runs(loop)
+            (loop, divisor_of(run.bounds[2])) for loop in self.sizes for run in self._runs(loop)
         )
         return next(filter(None, (why_not_tileable(self.op, *each) for each in steps)), None)
 
@@ -154,22 +156,14 @@ class Nest:
         return self.tiling
 
     def _in_parallel(self, b: Builder, outputs: Sequence[Value]) -> Sequence[Value]:
-        ranges = self._parallel_ranges()
-        if not self.op.on_tensors and not self.is_literal:
-            b, counters = loop.parallel(b, ranges)
+        def body(b: Builder, counters: Sequence[Value], wholes: Sequence[Value]) -> Tiles:
             self._note_loop(b, 0)
-            self._tile(b, self._parallel_spans(b, counters), ())
-            return ()
-        forall = loop.forall(b, ranges, outputs)
-        end = forall.body.block.terminator
-        b = Builder.before(end)
-        self._note_loop(b, 0)
-        tiles = self._tile(b, self._parallel_spans(b, forall.induction_variables), forall.carried)
-        for (tile, box), whole in zip(tiles, forall.carried, strict=True):
-            b.inside(end.regions[0].block).op(
-                tensor.ParallelInsertSlice, tile, whole, **box.parts(b)
-            )
-        return forall.outputs
+            return self._tile(b, self._parallel_spans(b, counters), wholes)
+
+        if self.op.on_tensors or self.is_literal:
+            return parallel_tiles(b, self._parallel_ranges(), outputs, body).outputs
+        body(*loop.parallel(b, self._parallel_ranges()), ())
+        return ()
 
     def _note_loop(self, inside: Builder, depth: int) -> None:
         made = inside.block.parent_op
@@ -191,18 +185,14 @@ class Nest:
 
     def _span(self, b: Builder, offset: Expr, run: _Run) -> tuple[Expr, Expr]:
         (_, end, _), size = run
-        if self.peel or (isinstance(size, int) and multiple_of(end) % size == 0):
+        if self.peel:
             return offset, size
-        if isinstance(size, int) and isinstance(end, int) and end < size:
-            return offset, end
-        return offset, affine.minimum(b, size, end - offset)
+        is_short = isinstance(size, int) and isinstance(end, int) and 0 < end < size
+        return offset, end if is_short else tile_size(b, size, offset, end)
 
     def _in_order(self, b: Builder, spans: Spans, outputs: Sequence[Value]) -> Sequence[Value]:
         if len(spans) == len(self.sizes):
-            return [
-                tile if box.covers(sizes_of(b, whole)) else tensor.insert_slice(b, tile, whole, box)
-                for (tile, box), whole in zip(self._tile(b, spans, outputs), outputs, strict=True)
-            ]
+            return with_tiles(b, self._tile(b, spans, outputs), outputs)
         cut = list(self.sizes)[len(spans)]
         for run in self._runs(cut):
 
@@ -216,9 +206,7 @@ class Nest:
             outputs = loop.for_(b, run.bounds, outputs, body, even_once=self.keep_single_steps)
         return outputs
 
-    def _tile(
-        self, b: Builder, spans: Spans, outputs: Sequence[Value]
-    ) -> list[tuple[Value, Slice]]:
+    def _tile(self, b: Builder, spans: Spans, outputs: Sequence[Value]) -> Tiles:
         """Compute one tile. Returns each result with the box of the whole where it belongs."""
         places = {
             result: partial(self._output_at, b, whole, fill)

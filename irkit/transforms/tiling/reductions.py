@@ -9,8 +9,8 @@ then a sum of those 8.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from irkit.analysis.extents import extents_of, multiple_of
-from irkit.analysis.footprints import Spans, why_not_tileable
+from irkit.analysis.extents import extents_of
+from irkit.analysis.footprints import why_not_tileable
 from irkit.dialects import affine, linalg, loop, tensor
 from irkit.dialects.shapes import sizes_of
 from irkit.dialects.views import Slice
@@ -18,7 +18,7 @@ from irkit.ir import AffineMap, Builder, Op, Value
 from irkit.ir.affine import dim
 from irkit.transforms.generalizing import generalize
 from irkit.transforms.illegal import Illegal
-from irkit.transforms.loops import nest
+from irkit.transforms.loops import nest, tile_size
 from irkit.transforms.partial_results import (
     accumulators_along,
     combine_parts,
@@ -50,10 +50,8 @@ def tile_reduction(op: linalg.Structured, sizes: Mapping[int, int]) -> Reduction
     ]
 
     def body(b: Builder, counters: Sequence[Value], carried: Sequence[Value]) -> list[Value]:
-        spans = Spans()
-        for (i, size), at in zip(sizes.items(), map(affine.expr_of, counters), strict=True):
-            is_whole = multiple_of(extents[i]) % size == 0
-            spans[i] = at, size if is_whole else affine.minimum(b, size, extents[i] - at)
+        starts = zip(sizes, map(affine.expr_of, counters), strict=True)
+        spans = {i: (at, tile_size(b, sizes[i], at, extents[i])) for i, at in starts}
         widths = [width for _, width in spans.values()]
         boxes = [Slice.of([0] * len([*shape, *widths]), [*shape, *widths]) for shape in shapes]
         parts = [slice_of(b, *each) for each in zip(carried, boxes, strict=True)]

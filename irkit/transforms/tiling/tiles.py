@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 
-from irkit.analysis.extents import extents_of, multiple_of
+from irkit.analysis.divisibility import divisor_of
+from irkit.analysis.extents import extents_of
 from irkit.analysis.footprints import Spans, box_of, why_not_tileable
 from irkit.dialects import affine, linalg, memref, shapes, tensor
 from irkit.dialects.views import Slice
@@ -133,7 +134,7 @@ class TileBuilder:
             if (offset, size) != (0, extent):
                 spans[loop] = offset, size
         for loop, (offset, _) in spans.items():
-            if why_not_tileable(producer, loop, multiple_of(offset)):
+            if why_not_tileable(producer, loop, divisor_of(offset)):
                 return None
         return spans
 

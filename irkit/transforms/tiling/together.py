@@ -1,21 +1,18 @@
 """Tiling several ops as one, along axes that they share. Some of them may reduce an axis."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from irkit.analysis.extents import extents_of, multiple_of
+from irkit.analysis.extents import extents_of
 from irkit.analysis.footprints import Spans, box_of
-from irkit.dialects import affine, linalg, loop, tensor
-from irkit.dialects.shapes import sizes_of
+from irkit.dialects import affine, linalg
 from irkit.dialects.views import Slice
-from irkit.ir import Builder, Expr, Value
-from irkit.ir.affine import variable
+from irkit.ir import Builder, Value
 from irkit.rewrite.drivers import erase_dead
+from irkit.transforms.loops import Tiles, nest, parallel_tiles, tile_size, with_tiles
 from irkit.transforms.tiling.tiles import TileBuilder, slice_of
 
 SharedLoops = dict[linalg.Structured, dict[int, int]]
 """Ops with one result, each after its producers, and the loop of each along each shared axis."""
-
-_Part = tuple[Value, Value, Slice]  # a tile, the whole that it belongs in, and where
 
 
 class JointTile(TileBuilder):
@@ -62,11 +59,9 @@ def tile_together(
     }
     outputs = [(fills.get(op) or op).outputs[0] for op in sinks]
 
-    def tile(b: Builder, start: Sequence[Expr], wholes: Sequence[Value]) -> Iterator[_Part]:
-        spans = {
-            axis: (at, size if multiple_of(end) % size == 0 else affine.minimum(b, size, end - at))
-            for axis, at, (_, end, size) in zip(sizes, start, ranges, strict=True)
-        }
+    def tile(b: Builder, counters: Sequence[Value], wholes: Sequence[Value]) -> Tiles:
+        axes = zip(sizes, map(affine.expr_of, counters), ranges, strict=True)
+        spans = {axis: (at, tile_size(b, size, at, end)) for axis, at, (_, end, size) in axes}
         joint = JointTile(b, loops, spans)
         tiles.update({joint.add(op): axes for op, axes in loops.items() if op not in sinks})
         for op, whole in zip(sinks, wholes, strict=True):
@@ -74,25 +69,12 @@ def tile_together(
             if fill := fills.get(op):
                 output = linalg.fill(b, fill.inputs[0], output)
             tiles[made := joint.add(op, [output])] = loops[op]
-            yield made.results[0], whole, box
-
-    def in_order(b: Builder, at: Expr, wholes: Sequence[Value]) -> list[Value]:
-        return [
-            part if box.covers(sizes_of(b, whole)) else tensor.insert_slice(b, part, whole, box)
-            for part, whole, box in tile(b, [at], wholes)
-        ]
+            yield made.results[0], box
 
     if len(fills) < len(sinks):
-        (bounds,) = ranges
-        results = loop.for_(b, bounds, outputs, in_order)
+        results = nest(b, ranges, outputs, lambda b, at, x: with_tiles(b, tile(b, at, x), x))
     else:
-        forall = loop.forall(b, ranges, outputs)
-        end, results = forall.body.block.terminator, forall.outputs
-        b, start = Builder.before(end), list(map(variable, forall.induction_variables))
-        for part, whole, box in tile(b, start, forall.carried):
-            b.inside(end.regions[0].block).op(
-                tensor.ParallelInsertSlice, part, whole, **box.parts(b)
-            )
+        results = parallel_tiles(b, ranges, outputs, tile).outputs
     for op, result in zip(sinks, results, strict=True):
         op.results[0].replace_uses(result)
     erase_dead(sinks)

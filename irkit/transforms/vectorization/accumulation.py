@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from irkit.analysis.extents import Run, extents_of, multiple_of, peeled, upper_bound
+from irkit.analysis.divisibility import divisor_of
+from irkit.analysis.extents import Run, extents_of, peeled, upper_bound
 from irkit.dialects import affine, arith, conventions, linalg, loop, vector
 from irkit.ir import Builder, Expr, Value, VectorType
 from irkit.ir.affine import ceildiv
@@ -116,7 +117,7 @@ class Accumulation:
                 updated = self._sweep(b, [*outer, Span(this_loop, at, run.size)], start)
             else:
                 end = at + block * run.step
-                if multiple_of(run.upper - run.lower) % (block * run.step):
+                if divisor_of(run.upper - run.lower) % (block * run.step):
                     end = affine.minimum(b, end, run.upper)
                 updated = self._run(b, outer, replace(run, lower=at, upper=end), block, start)
             return _flat(self._combine(b, so_far, updated) if is_long else updated)

@@ -6,103 +6,20 @@ in every lane, and in a kernel for every thread.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import product
 
+from irkit.analysis.interval_arithmetic import ANY_INDEX, Interval, divided, result_of, union
 from irkit.dialects import affine, arith, loop, memref, vector
 from irkit.dialects.gpu import device
-from irkit.ir import DYNAMIC, Block, Expr, MemRefType, Op, Type, Value
-from irkit.ir.affine import Nonlinear, ceildiv, variable
+from irkit.ir import DYNAMIC, Block, Expr, MemRefType, Op, Value
+from irkit.ir.affine import Nonlinear, variable
 from irkit.ir.attributes import IntegerAttr
 from irkit.ir.elements import ElementsAttr
-from irkit.ir.types import IntegerType, element_of, i1, index
-
-
-@dataclass(frozen=True)
-class Interval:
-    low: int
-    high: int
-
-    @staticmethod
-    def around(numbers: Iterable[int]) -> Interval:
-        ordered = sorted(numbers)
-        return Interval(ordered[0], ordered[-1])
-
-    @staticmethod
-    def of_type(type: Type) -> Interval:
-        element = element_of(type)
-        bits = element.width if isinstance(element, IntegerType) else 64
-        return Interval(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
-
-    @property
-    def magnitude(self) -> int:
-        return max(-self.low, self.high)
-
-    def __or__(self, other: Interval) -> Interval:
-        return Interval(min(self.low, other.low), max(self.high, other.high))
-
-    def __contains__(self, other: Interval) -> bool:
-        return self | other == self
-
-    def combined(self, other: Interval, function: Callable[[int, int], int]) -> Interval:
-        """For a function that only rises or only falls as either argument grows."""
-        corners = product((self.low, self.high), (other.low, other.high))
-        return Interval.around(function(*corner) for corner in corners)
-
-
-def union(intervals: Iterable[Interval]) -> Interval:
-    return reduce(Interval.__or__, intervals)
-
-
-_ANY_INDEX = Interval.of_type(index)
+from irkit.ir.types import element_of, i1, index
 
 # A carried value that is still growing after this many turns of its loop may be anything.
 _TURNS = 3
-
-
-def _divided(operator: str, lhs: Interval, rhs: Interval) -> Interval:
-    if rhs.low < 1:
-        return _ANY_INDEX
-    if operator == "mod":
-        return Interval(0, min(rhs.high - 1, lhs.high) if lhs.low >= 0 else rhs.high - 1)
-    return lhs.combined(rhs, ceildiv if operator == "ceildiv" else int.__floordiv__)
-
-
-def _bits(lhs: Interval, rhs: Interval) -> Interval:
-    return Interval(0, 2 ** max(lhs.high, rhs.high).bit_length() - 1)
-
-
-_Rule = Callable[[Interval, Interval], Interval]
-
-_RULES: dict[type[Op], _Rule] = {
-    arith.AddI: lambda a, b: a.combined(b, int.__add__),
-    arith.SubI: lambda a, b: a.combined(b, int.__sub__),
-    arith.MulI: lambda a, b: a.combined(b, int.__mul__),
-    arith.MinSI: lambda a, b: a.combined(b, min),
-    arith.MaxSI: lambda a, b: a.combined(b, max),
-    arith.FloorDivSI: lambda a, b: _divided("floordiv", a, b),
-    arith.CeilDivSI: lambda a, b: _divided("ceildiv", a, b),
-    arith.DivSI: lambda a, b: _divided("floordiv", a, b) | _divided("ceildiv", a, b),
-    arith.RemSI: lambda a, b: Interval(-b.magnitude * (a.low < 0), b.magnitude),
-}
-
-# These hold only where neither operand is negative.
-_UNSIGNED_RULES: dict[type[Op], _Rule] = {
-    arith.MinUI: _RULES[arith.MinSI],
-    arith.MaxUI: _RULES[arith.MaxSI],
-    arith.AndI: lambda a, b: Interval(0, min(a.high, b.high)),
-    arith.OrI: _bits,
-    arith.XOrI: _bits,
-    arith.ShLI: lambda a, b: a.combined(b, lambda number, by: number << min(by, 64)),
-    **dict.fromkeys((arith.RemUI, arith.RemSI), lambda a, b: Interval(0, min(a.high, b.high))),
-    **dict.fromkeys(
-        (arith.DivUI, arith.DivSI, arith.FloorDivSI),
-        lambda a, b: _divided("floordiv", a, b) if b.low else Interval(0, a.high),
-    ),
-    **dict.fromkeys((arith.CeilDivUI, arith.ShRUI, arith.ShRSI), lambda a, _: Interval(0, a.high)),
-}
 
 _REARRANGEMENTS = (vector.Broadcast, vector.Extract, vector.ShapeCast)
 
@@ -135,7 +52,7 @@ class Intervals:
         lhs, rhs = self.of_expr(term.lhs), self.of_expr(term.rhs)
         if term.operator == "*":
             return lhs.combined(rhs, int.__mul__)
-        return _divided(term.operator, lhs, rhs)
+        return divided(term.operator, lhs, rhs)
 
     def _visit(self, block: Block) -> None:
         for op in block:
@@ -149,7 +66,6 @@ class Intervals:
                     ends = (region.block.terminator for region in op.regions)
                     self._known[result] = union(self[end.operands[result.index]] for end in ends)
             elif op.results and (found := self._of_result(op)):
-                # Arithmetic that may wrap around may give anything.
                 whole = Interval.of_type(op.results[0].type)
                 self._known[op.results[0]] = found if found in whole else whole
 
@@ -168,7 +84,7 @@ class Intervals:
             if all(end in bound for end, bound in zip(ends, bounds, strict=True)):
                 break
             bounds = [
-                bound | end if turn < _TURNS or end in bound else _ANY_INDEX
+                bound | end if turn < _TURNS or end in bound else ANY_INDEX
                 for bound, end in zip(bounds, ends, strict=True)
             ]
         self._known.update(zip(op.outputs, bounds, strict=True))
@@ -182,15 +98,11 @@ class Intervals:
             case affine.MapApplication():
                 return self._of_map(op)
             case arith.IntegerBinary():
-                lhs, rhs = self[op.lhs], self[op.rhs]
-                rule = _UNSIGNED_RULES.get(type(op)) if min(lhs.low, rhs.low) >= 0 else None
-                rule = rule or _RULES.get(type(op))
-                return rule(lhs, rhs) if rule else _ANY_INDEX
+                return result_of(op, self[op.lhs], self[op.rhs])
             case arith.IndexCast() | arith.ExtSI() | arith.TruncI():
                 return self[op.source]
             case arith.IndexCastUI() | arith.ExtUI():
-                largest = 2 * Interval.of_type(op.source.type).high + 1
-                return self[op.source] if self[op.source].low >= 0 else Interval(0, largest)
+                return self[op.source].unsigned(op.source.type)
             case arith.Select():
                 return self[op.true_value] | self[op.false_value]
             case device.Shuffle():
@@ -198,7 +110,7 @@ class Intervals:
             case memref.Dim():
                 root = memref.root_buffer(op.source).type
                 size = root.size if isinstance(root, MemRefType) else DYNAMIC
-                return Interval(0, size if size > 0 else _ANY_INDEX.high)
+                return Interval(0, size if size > 0 else ANY_INDEX.high)
             case vector.Step():
                 return Interval(0, op.result.shape[0] - 1)
             case vector.Insert():
@@ -212,7 +124,7 @@ class Intervals:
         pick = min if isinstance(op, affine.Min) else max
         results = map(self.of_expr, exprs_of(op))
         found = reduce(lambda a, b: a.combined(b, pick), results)
-        return Interval(max(found.low, _ANY_INDEX.low), min(found.high, _ANY_INDEX.high))
+        return Interval(max(found.low, ANY_INDEX.low), min(found.high, ANY_INDEX.high))
 
 
 def exprs_of(op: affine.MapApplication) -> Sequence[Expr]:

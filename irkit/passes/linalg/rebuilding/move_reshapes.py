@@ -18,7 +18,7 @@ from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Value
 from irkit.ir.affine import as_dim, dim, dims_in
 from irkit.passes.general.canonicalizations.tensor import merge_reshapes, reshape_of_empty
 from irkit.rewrite import Rewriter, pattern
-from irkit.transforms.restructure import over_other_loops
+from irkit.transforms.restructure import blank_like, over_other_loops
 
 # The last axis of a reduction's result fills the vector lanes. Cutting it into pieces that are no
 # multiple of this would idle lanes in the hot loop, which costs more than any fusion gains.
@@ -120,10 +120,9 @@ def _split_loops(b: Builder, op: linalg.Generic, splits: Splits, fine: Value) ->
 @pattern(tensor.CollapseShape, tensor.ExpandShape)
 def reshape_of_fill(op: Reshape, rewriter: Rewriter) -> Value | None:
     """reshape(fill(x)) -> fill(x)"""
-    if not (fill := op.source.defined_by(linalg.Fill)):
+    if not op.source.defined_by(linalg.Fill):
         return None
-    blank = tensor.empty(rewriter, sizes_of(rewriter, op.result), op.result.shaped_type.element)
-    return linalg.fill(rewriter, fill.inputs[0], blank)
+    return blank_like(rewriter, op.source, sizes_of(rewriter, op.result))
 
 
 ABSORB_RESHAPES = merge_reshapes, reshape_of_empty, reshape_of_fill
