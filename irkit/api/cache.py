@@ -1,5 +1,6 @@
 """Keeping executables in the cache, under a hash of all that went into them."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +33,7 @@ def key_for(model: object, options: Options, target: str = "cpu") -> str | None:
     if (tools := _tools(target, options)) is None:
         return None
     schedules = digest_of_files([Path(options.schedules)] if options.schedules else [])
-    if (version := _version()) is None or schedules is None:
+    if (version := _version_in_use()) is None or schedules is None:
         return None
     code = version, np.__version__  # which folds constants
     machine = PLATFORM, host_target(), sorted(host_features()), tools
@@ -60,7 +61,8 @@ def find(key: str | None, device: int | None = None) -> Executable | None:
 
 def may_keep(key: str | None, key_now: Callable[[], str | None]) -> TypeGuard[str]:
     """Once the passes have run: whether a key covers all that went into their result."""
-    return key is not None and not is_extended() and key == key_now()
+    is_unchanged = key is not None and key == key_now() and _version() == _version_in_use()
+    return is_unchanged and not is_extended()
 
 
 def keep(key: str, executable: Executable) -> None:
@@ -99,6 +101,9 @@ def _version() -> str | None:
     if any(irkit.IMPORTED_AT <= each.st_ctime_ns <= now for _, each in statuses):
         return None
     return cache_key(sorted((path, each.st_size, each.st_mtime_ns) for path, each in statuses))
+
+
+_version_in_use = functools.cache(_version)
 
 
 def _files_under(root: str) -> Iterator[str]:

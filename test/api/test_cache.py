@@ -96,6 +96,7 @@ def test_what_steers_the_compiler_is_in_the_key(monkeypatch, tmp_path):
 
 
 def test_nothing_is_kept_once_irkit_has_changed_under_a_process(monkeypatch, functions):
+    assert cache.key_for("model", irkit.Options())
     monkeypatch.setattr(irkit, "IMPORTED_AT", 0)
     np.testing.assert_array_equal(irkit.compile(dense())(X), X @ WEIGHTS)
     assert not functions.exists()
