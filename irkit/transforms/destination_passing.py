@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from irkit.dialects import affine, linalg, shapes, tensor
 from irkit.dialects.reshaping import cast, reshape
-from irkit.dialects.views import Reshape, Slice
+from irkit.dialects.views import Reshape, Slice, View
 from irkit.ir import DYNAMIC, AffineMap, Builder, Expr, Op, Value
 from irkit.transforms.tiling.padded_tiles import borders
 
@@ -118,9 +118,19 @@ def write_into(b: Builder, source: Value, whole: Value, box: Slice) -> Value:
         output = reshape(b, place, shapes.sizes_of(b, made)) if made is not source else place
         b.insert(producer).set_operand(len(producer.inputs), output)
         written = b.insert(view).result if view else source
+    elif set(box.strides) == {1} and _has_dense_pixels(source, whole):
+        rows = (*source.shape[:-2], math.prod(source.shape[-2:]))
+        copied = linalg.copy(b, tensor.reshape(b, source, rows), tensor.reshape(b, place, rows))
+        written = tensor.reshape(b, copied, source.shape)
     else:
         written = linalg.copy(b, source, place)
     return tensor.insert_slice(b, written, whole, box)
+
+
+def _has_dense_pixels(source: Value, whole: Value) -> bool:
+    """Whether the last two axes are one run in both, which fills vectors better than the last."""
+    is_dense = source.shaped_type.is_static and not isinstance(source.owner, View)
+    return is_dense and len(source.shape) > 1 and whole.shape[-1] == source.shape[-1] > 1
 
 
 def _has_gaps(view: Reshape, box: Slice, whole: Value) -> bool:

@@ -121,6 +121,14 @@ def _is_costly_sliver(producer: Op, whole: tensor.Concat) -> bool:
     return is_small and terms >= MIN_TERMS_TO_COPY
 
 
+def _fill_for_each_update(function: func.Func) -> None:
+    """Updates that share a fill would each start with a copy of it, which takes longer."""
+    for update in function.walk(tensor.InsertSlice):
+        fill = update.dest.defined_by(linalg.Fill)
+        if fill and fill.parent is update.parent and not update.dest.sole_user:
+            update.dest = Builder.before(update).insert(fill.clone()).results[0]
+
+
 def _is_recurrence(op: Op) -> bool:
     """Whether it is a parallel loop in which each task runs all the steps for its rows."""
     loops = op.walk(loop.For) if isinstance(op, loop.Forall) else ()
@@ -159,6 +167,7 @@ class FormKernels(Pass):
         for function in root.children():
             if not isinstance(function, func.Func) or conventions.is_kernel(function):
                 continue
+            _fill_for_each_update(function)
             # Users come first, so that each op is offered to them before it ends a kernel itself.
             following: Op = function
             for op in reversed(function.walk()):

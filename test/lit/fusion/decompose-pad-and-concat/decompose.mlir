@@ -90,3 +90,18 @@ func.func @producer_writes_through_a_collapse(%x: tensor<2x3x4xf32>, %fill: f32)
   } : tensor<2x12xf32> to tensor<2x16xf32>
   return %2 : tensor<2x16xf32>
 }
+
+// CHECK-LABEL: func.func @pixels_are_copied_as_rows
+// CHECK: linalg.copy ins(%{{.*}} : tensor<2x15xf32>)
+// CHECK: linalg.copy ins(%{{.*}} : tensor<2x12xf32>)
+func.func @pixels_are_copied_as_rows(%x: tensor<2x5x3xf32>, %y: tensor<2x4x3xf32>) -> tensor<2x9x3xf32> {
+  %0 = tensor.concat dim(1) %x, %y : (tensor<2x5x3xf32>, tensor<2x4x3xf32>) -> tensor<2x9x3xf32>
+  return %0 : tensor<2x9x3xf32>
+}
+
+// CHECK-LABEL: func.func @channels_have_gaps
+// CHECK-NOT: collapse_shape
+func.func @channels_have_gaps(%x: tensor<2x5x3xf32>, %y: tensor<2x5x1xf32>) -> tensor<2x5x4xf32> {
+  %0 = tensor.concat dim(2) %x, %y : (tensor<2x5x3xf32>, tensor<2x5x1xf32>) -> tensor<2x5x4xf32>
+  return %0 : tensor<2x5x4xf32>
+}

@@ -99,3 +99,20 @@ func.func @buffers_stay(%x: memref<4xf32>, %out: memref<4xf32>) {
   linalg.abs ins(%x : memref<4xf32>) outs(%out : memref<4xf32>)
   return
 }
+
+// -----
+
+// Neither update has to copy the zeros.
+// CHECK-LABEL: func.func @updates_of_one_fill
+// CHECK: %[[FIRST:.*]] = call @kernel
+// CHECK: %[[SECOND:.*]] = call @kernel
+// CHECK-NEXT: tensor.insert_slice %arg0 into %[[SECOND]][0]
+// CHECK-NEXT: tensor.insert_slice %arg0 into %[[FIRST]][1]
+func.func @updates_of_one_fill(%x: tensor<4xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<8xf32>
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<8xf32>) -> tensor<8xf32>
+  %even = tensor.insert_slice %x into %zeros[0] [4] [2] : tensor<4xf32> into tensor<8xf32>
+  %odd = tensor.insert_slice %x into %zeros[1] [4] [2] : tensor<4xf32> into tensor<8xf32>
+  return %even, %odd : tensor<8xf32>, tensor<8xf32>
+}
