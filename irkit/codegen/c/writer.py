@@ -204,12 +204,12 @@ class Writer:
         return start
 
     def declare_mutable(
-        self, values: Sequence[Value], prefix: str, initial: Sequence[Value] = ()
+        self, values: Sequence[Value], prefix: str, initial: Sequence[Value] = (), storage: str = ""
     ) -> list[Variable]:
         variables = [each for value in values for each in self.variables_for(value, prefix)]
         starts = self._all_parts(initial) or [each.zero for each in variables]
         for each, start in zip(variables, starts, strict=True):
-            self.declare(each.name, f"{each} = {start};")
+            self.declare(each.name, f"{storage}{each} = {start};")
         return variables
 
     def _all_parts(self, values: Sequence[Value]) -> list[str]:

@@ -5,9 +5,12 @@ from contextlib import contextmanager
 
 from irkit.codegen.c.types import INDEX, c_type
 from irkit.codegen.c.writer import Writer, emits
-from irkit.dialects import loop
-from irkit.ir import Value
+from irkit.dialects import arith, loop
+from irkit.ir import Value, VectorType
 from irkit.ir.types import index
+
+# What a tile needs beside its accumulators, for the factors.
+SPARE_REGISTERS = 4
 
 
 @contextmanager
@@ -32,10 +35,27 @@ def _counting_unsigned(
         yield
 
 
+def _sums_blocks_of_a_crowded_tile(op: loop.For, registers: int) -> bool:
+    """Whether it adds up the results of an inner loop, and the accumulators of both nearly fit the
+    registers. GCC then tries to hold all, and may spill one of the inner loop's."""
+    updates = (each.sole_user for each in op.carried)
+    return 0 <= registers - 2 * len(op.inits) <= SPARE_REGISTERS and all(
+        isinstance(each, arith.AddF)
+        and isinstance(each.result.type, VectorType)
+        and each.rhs.defined_by(loop.For)
+        for each in updates
+    )
+
+
 @emits(loop.For)
-def emit_for(w: Writer, op: loop.For, pragma: str = "") -> None:
+def emit_for(w: Writer, op: loop.For) -> None:
+    waits_in_memory = _sums_blocks_of_a_crowded_tile(op, w.unit.target.registers)
+    emit_counted_loop(w, op, storage="volatile " if waits_in_memory else "")
+
+
+def emit_counted_loop(w: Writer, op: loop.For, pragma: str = "", storage: str = "") -> None:
     counter, *carried = op.body.block.arguments
-    variables = w.declare_mutable(carried, "acc", op.inits)
+    variables = w.declare_mutable(carried, "acc", op.inits, storage)
     if pragma:
         w.line(f"#pragma {pragma}")
     with (_counting_unsigned if op.unsigned else counting)(w, counter, op.lower, op.upper, op.step):

@@ -15,7 +15,7 @@ from irkit.ir.attributes import from_attribute
 
 @emits_on_device(loop.For)
 def emit_for(w: DeviceWriter, op: loop.For) -> None:
-    c_loop.emit_for(w, op, pragma="unroll" if conventions.UNROLL in op.attributes else "")
+    c_loop.emit_counted_loop(w, op, pragma="unroll" if conventions.UNROLL in op.attributes else "")
 
 
 @emits_on_device(cf.Assert)
